@@ -1,0 +1,214 @@
+use nalgebra::{Isometry3, Point3, Vector3};
+
+use crate::Error;
+use crate::origin::{self, WorldPoint};
+
+/// A real shape may have a few points at (0, 0, 0), such as a shared corner. More copies than this
+/// are a sensor's mark for no reading.
+const MOST_TRUE_ZEROS: usize = 16;
+
+/// At least one finite point, with optional unit normals and the sensor's place.
+///
+/// ```
+/// use shapevote_geometry::PointCloud;
+///
+/// let cloud = PointCloud::new(&[[1.0, 2.0, 3.0], [f32::NAN, 0.0, 0.0], [4.0, 5.0, 6.0]])?;
+/// assert_eq!((cloud.len(), cloud.dropped()), (2, 1));
+/// assert_eq!(cloud.input_index(1), 2);
+/// assert_eq!(cloud.to_world(&cloud.points()[0]), [1.0, 2.0, 3.0].into());
+/// # Ok::<(), shapevote_geometry::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct PointCloud {
+    origin: Point3<f64>,
+    points: Vec<Point3<f32>>,
+    normals: Option<Vec<Vector3<f32>>>,
+    viewpoint: Option<Point3<f64>>,
+    /// Absent when every input point was kept.
+    input_indices: Option<Vec<u32>>,
+    dropped: usize,
+}
+
+impl PointCloud {
+    /// The most points that a cloud may be given.
+    pub const MAX_POINTS: usize = 500_000_000;
+
+    /// A cloud of the valid points among `points`, which are in world coordinates.
+    ///
+    /// Points that are NaN, infinite or beyond ±1e15 are dropped and counted, and so is (0, 0, 0)
+    /// if it occurs more than 16 times. Fails if no point is left.
+    pub fn new<P: WorldPoint>(points: &[P]) -> Result<Self, Error> {
+        Self::from_fn(points.len(), |index| points[index].to_world())
+    }
+
+    /// Like [`new`](Self::new), for `count` points that are decoded on demand, each a few times.
+    pub fn from_fn(count: usize, point: impl Fn(usize) -> Point3<f64>) -> Result<Self, Error> {
+        Error::check_limit("points", count, Self::MAX_POINTS)?;
+        let (mut invalid, mut zeros) = (0, 0);
+        for point in (0..count).map(&point) {
+            invalid += usize::from(!origin::is_valid(&point));
+            zeros += usize::from(point == Point3::origin());
+        }
+        let keeps_zeros = zeros <= MOST_TRUE_ZEROS;
+        let dropped = invalid + if keeps_zeros { 0 } else { zeros };
+        let kept = count - dropped;
+        if kept == 0 {
+            return Err(Error::NoPoints { dropped });
+        }
+        let input_indices = (dropped > 0).then(|| {
+            let mut indices = Vec::with_capacity(kept);
+            indices.extend((0..count as u32).filter(|&index| {
+                let point = point(index as usize);
+                origin::is_valid(&point) && (keeps_zeros || point != Point3::origin())
+            }));
+            indices
+        });
+        let kept_point = |index: usize| {
+            point(input_indices.as_ref().map_or(index, |indices| indices[index] as usize))
+        };
+        let origin = origin::median(kept, kept_point);
+        let points = (0..kept).map(|index| origin::to_local(&origin, &kept_point(index))).collect();
+        Ok(Self { origin, points, normals: None, viewpoint: None, input_indices, dropped })
+    }
+
+    /// A cloud from parts that are known to be valid.
+    pub(crate) fn from_local(
+        origin: Point3<f64>,
+        points: Vec<Point3<f32>>,
+        normals: Option<Vec<Vector3<f32>>>,
+    ) -> Self {
+        Self { origin, points, normals, viewpoint: None, input_indices: None, dropped: 0 }
+    }
+
+    /// Attaches one normal for each *input* point, dropped ones included.
+    ///
+    /// They are scaled to unit length. If any kept point's normal is zero or not finite, none are
+    /// attached, so that all are estimated where they are needed. Fails on a wrong count.
+    pub fn with_normals<N: WorldPoint>(self, normals: &[N]) -> Result<Self, Error> {
+        Error::check_length("normals", normals.len(), self.len() + self.dropped)?;
+        Ok(self.with_normals_from_fn(|index| normals[index].to_world().coords))
+    }
+
+    /// Like [`with_normals`](Self::with_normals), decoding the normal of an input index on demand.
+    #[must_use]
+    pub fn with_normals_from_fn(mut self, normal: impl Fn(usize) -> Vector3<f64>) -> Self {
+        let mut normals = Vec::with_capacity(self.len());
+        normals.extend((0..self.len()).map_while(|index| {
+            let normal = normal(self.input_index(index));
+            let length = normal.norm();
+            length.is_normal().then(|| (normal / length).map(|component| component as f32))
+        }));
+        self.normals = (normals.len() == self.len()).then_some(normals);
+        self
+    }
+
+    /// Forgets the normals.
+    #[must_use]
+    pub fn without_normals(mut self) -> Self {
+        self.normals = None;
+        self
+    }
+
+    /// Sets or clears the sensor's place, in world coordinates. Fails if it is not finite.
+    pub fn with_viewpoint(mut self, viewpoint: Option<Point3<f64>>) -> Result<Self, Error> {
+        if viewpoint.is_some_and(|viewpoint| !origin::is_valid(&viewpoint)) {
+            return Err(Error::InvalidOption { name: "the viewpoint", requirement: "finite" });
+        }
+        self.viewpoint = viewpoint;
+        Ok(self)
+    }
+
+    /// How many points were kept; at least one.
+    #[expect(clippy::len_without_is_empty, reason = "a cloud is never empty")]
+    pub fn len(&self) -> usize {
+        self.points.len()
+    }
+
+    /// The points, as offsets from [`origin`](Self::origin).
+    pub fn points(&self) -> &[Point3<f32>] {
+        &self.points
+    }
+
+    /// One unit normal a point, if the cloud has them.
+    pub fn normals(&self) -> Option<&[Vector3<f32>]> {
+        self.normals.as_deref()
+    }
+
+    /// The world position of local (0, 0, 0).
+    pub fn origin(&self) -> Point3<f64> {
+        self.origin
+    }
+
+    /// The sensor's place in world coordinates, if it was given.
+    pub fn viewpoint(&self) -> Option<Point3<f64>> {
+        self.viewpoint
+    }
+
+    /// How many input points were invalid.
+    pub fn dropped(&self) -> usize {
+        self.dropped
+    }
+
+    /// Where the point at `index`, which is below [`len`](Self::len), stood in the input.
+    #[inline]
+    pub fn input_index(&self, index: usize) -> usize {
+        let kept = self.input_indices.as_ref().and_then(|indices| indices.get(index));
+        kept.map_or(index, |&input| input as usize)
+    }
+
+    /// A local point in world coordinates.
+    #[inline]
+    pub fn to_world(&self, local: &Point3<f32>) -> Point3<f64> {
+        origin::to_world(&self.origin, local)
+    }
+
+    /// A world point in local coordinates.
+    #[inline]
+    pub fn to_local(&self, world: &Point3<f64>) -> Point3<f32> {
+        origin::to_local(&self.origin, world)
+    }
+
+    /// The lowest and highest corner of the axis-aligned box, in world coordinates.
+    pub fn bounds(&self) -> [Point3<f64>; 2] {
+        origin::bounds(&self.points).map(|corner| self.to_world(&corner))
+    }
+
+    /// A new cloud of the points at `indices`, with their normals, the origin and the viewpoint.
+    ///
+    /// Fails if `indices` is empty or has one past the end.
+    pub fn select(&self, indices: &[u32]) -> Result<Self, Error> {
+        if indices.is_empty() || indices.iter().any(|&index| index as usize >= self.len()) {
+            let requirement = "one or more indices of points";
+            return Err(Error::InvalidOption { name: "the selection", requirement });
+        }
+        fn gather<T: Copy>(values: &[T], indices: &[u32]) -> Vec<T> {
+            indices.iter().map(|&index| values[index as usize]).collect()
+        }
+        let normals = self.normals().map(|normals| gather(normals, indices));
+        let cloud = Self::from_local(self.origin, gather(&self.points, indices), normals);
+        Ok(Self { viewpoint: self.viewpoint, ..cloud })
+    }
+
+    /// The cloud scaled about the world's origin and then moved rigidly.
+    ///
+    /// Fails if the scale is not positive or the result is not finite.
+    pub fn transformed(
+        &self,
+        target_from_source: &Isometry3<f64>,
+        scale: f64,
+    ) -> Result<Self, Error> {
+        let (origin, points) =
+            origin::transform(&self.origin, &self.points, target_from_source, scale)?;
+        let rotation = target_from_source.rotation.cast::<f32>().to_rotation_matrix();
+        let normals = self.normals().map(|normals| normals.iter().map(|n| rotation * n).collect());
+        Self {
+            origin,
+            points,
+            normals,
+            viewpoint: None,
+            input_indices: self.input_indices.clone(),
+            dropped: self.dropped,
+        }
+        .with_viewpoint(self.viewpoint.map(|viewpoint| target_from_source * (viewpoint * scale)))
+    }
+}

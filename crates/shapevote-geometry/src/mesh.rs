@@ -1,0 +1,134 @@
+use nalgebra::{Isometry3, Point3};
+
+use crate::Error;
+use crate::origin::{self, WorldPoint};
+
+/// At least one triangle over finite vertices, each of which some triangle uses.
+///
+/// Nothing is assumed of winding or connectivity: polygon soups are welcome.
+///
+/// ```
+/// use shapevote_geometry::Mesh;
+///
+/// let mesh = Mesh::new(&[[0.0, 0.0, 0.0], [2.0, 0.0, 0.0], [0.0, 3.0, 0.0]], vec![[0, 1, 2]])?;
+/// assert_eq!(mesh.area(), 3.0);
+/// # Ok::<(), shapevote_geometry::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct Mesh {
+    origin: Point3<f64>,
+    vertices: Vec<Point3<f32>>,
+    triangles: Vec<[u32; 3]>,
+}
+
+impl Mesh {
+    /// The most triangles that a mesh may have.
+    pub const MAX_TRIANGLES: usize = 200_000_000;
+
+    /// A mesh over `vertices`, which are in world coordinates. Unused vertices are left out.
+    ///
+    /// Fails if there is no triangle, or one uses a vertex that is missing or not finite.
+    pub fn new<P: WorldPoint>(vertices: &[P], triangles: Vec<[u32; 3]>) -> Result<Self, Error> {
+        Self::from_fn(vertices.len(), |index| vertices[index].to_world(), triangles)
+    }
+
+    /// Like [`new`](Self::new), for `count` vertices that are decoded on demand.
+    pub fn from_fn(
+        count: usize,
+        vertex: impl Fn(usize) -> Point3<f64>,
+        mut triangles: Vec<[u32; 3]>,
+    ) -> Result<Self, Error> {
+        Error::check_limit("triangles", triangles.len(), Self::MAX_TRIANGLES)?;
+        Error::check_limit("vertices", count, 3 * Self::MAX_TRIANGLES)?;
+        if triangles.is_empty() {
+            return Err(Error::NoTriangles);
+        }
+        let corners = triangles.as_flattened_mut();
+        let mut used = vec![false; count];
+        for (corner, &index) in corners.iter().enumerate() {
+            let (triangle, vertex) = (corner / 3, index as usize);
+            match used.get_mut(vertex) {
+                Some(used) => *used = true,
+                None => return Err(Error::VertexOutOfRange { triangle, vertex, vertices: count }),
+            }
+        }
+        let origin = origin::median(corners.len(), |corner| vertex(corners[corner] as usize));
+        let mut vertices = Vec::with_capacity(used.iter().filter(|&&used| used).count());
+        for index in (0..count).filter(|&index| used[index]) {
+            let point = vertex(index);
+            if !origin::is_valid(&point) {
+                let corner = corners.iter().position(|&corner| corner as usize == index);
+                return Err(Error::InvalidVertex {
+                    triangle: corner.unwrap_or(0) / 3,
+                    vertex: index,
+                });
+            }
+            vertices.push(origin::to_local(&origin, &point));
+        }
+        if vertices.len() < count {
+            let used_before = |next: &mut u32, &used: &bool| {
+                Some(std::mem::replace(next, *next + u32::from(used)))
+            };
+            let new_indices: Vec<u32> = used.iter().scan(0, used_before).collect();
+            corners.iter_mut().for_each(|corner| *corner = new_indices[*corner as usize]);
+        }
+        Ok(Self { origin, vertices, triangles })
+    }
+
+    /// The vertices, as offsets from [`origin`](Self::origin).
+    pub fn vertices(&self) -> &[Point3<f32>] {
+        &self.vertices
+    }
+
+    /// The triangles, as indices into [`vertices`](Self::vertices).
+    pub fn triangles(&self) -> &[[u32; 3]] {
+        &self.triangles
+    }
+
+    /// The local corners of each triangle.
+    pub fn corners(&self) -> impl ExactSizeIterator<Item = [Point3<f32>; 3]> + Clone + '_ {
+        self.triangles.iter().map(|&[a, b, c]| {
+            [self.vertices[a as usize], self.vertices[b as usize], self.vertices[c as usize]]
+        })
+    }
+
+    /// The world position of local (0, 0, 0).
+    pub fn origin(&self) -> Point3<f64> {
+        self.origin
+    }
+
+    /// A local point in world coordinates.
+    #[inline]
+    pub fn to_world(&self, local: &Point3<f32>) -> Point3<f64> {
+        origin::to_world(&self.origin, local)
+    }
+
+    /// The lowest and highest corner of the axis-aligned box, in world coordinates.
+    pub fn bounds(&self) -> [Point3<f64>; 2] {
+        origin::bounds(&self.vertices).map(|corner| self.to_world(&corner))
+    }
+
+    /// The summed area of the triangles.
+    pub fn area(&self) -> f64 {
+        self.corners().map(|corners| area_vector(&corners).norm()).sum()
+    }
+
+    /// The mesh scaled about the world's origin and then moved rigidly.
+    ///
+    /// Fails if the scale is not positive or the result is not finite.
+    pub fn transformed(
+        &self,
+        target_from_source: &Isometry3<f64>,
+        scale: f64,
+    ) -> Result<Self, Error> {
+        let (origin, vertices) =
+            origin::transform(&self.origin, &self.vertices, target_from_source, scale)?;
+        Ok(Self { origin, vertices, triangles: self.triangles.clone() })
+    }
+}
+
+/// A triangle's normal by the right-hand rule, as long as its area; in `f64`, so no unit overflows.
+#[inline]
+pub(crate) fn area_vector([a, b, c]: &[Point3<f32>; 3]) -> nalgebra::Vector3<f64> {
+    (b - a).map(f64::from).cross(&(c - a).map(f64::from)) * 0.5
+}

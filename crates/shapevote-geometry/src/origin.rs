@@ -1,0 +1,85 @@
+//! The split of world coordinates into an `f64` origin and `f32` offsets.
+
+use nalgebra::{Isometry3, Point3, Vector3};
+
+use crate::Error;
+
+/// Squared distances between points within this range fit an `f32`. Scanners that write
+/// `FLT_MAX` for no reading fall outside it.
+const LARGEST_COORDINATE: f64 = 1e15;
+
+/// The origin only has to lie amid the points, so the median of this many is enough.
+const MEDIAN_SAMPLE: usize = 1024;
+
+/// A point as callers hold it: `[f32; 3]`, `[f64; 3]`, or a nalgebra point or vector of either.
+pub trait WorldPoint: Copy + Sync {
+    /// The point in double precision.
+    fn to_world(self) -> Point3<f64>;
+}
+
+macro_rules! world_point {
+    ($($kind:ty),*) => {$(
+        impl WorldPoint for $kind {
+            #[inline]
+            fn to_world(self) -> Point3<f64> {
+                Point3::new(self[0].into(), self[1].into(), self[2].into())
+            }
+        }
+    )*};
+}
+world_point!([f32; 3], [f64; 3], Point3<f32>, Point3<f64>, Vector3<f32>, Vector3<f64>);
+
+#[inline]
+pub(crate) fn is_valid(point: &Point3<f64>) -> bool {
+    point.iter().all(|coordinate| coordinate.abs() <= LARGEST_COORDINATE)
+}
+
+/// The per-axis median of an even sample of `count` points: unlike a mean, a stray cannot move it.
+pub(crate) fn median(count: usize, point: impl Fn(usize) -> Point3<f64>) -> Point3<f64> {
+    let step = count.div_ceil(MEDIAN_SAMPLE);
+    let mut sample: Vec<_> = (0..count).step_by(step).map(point).collect();
+    let middle = sample.len() / 2;
+    Point3::from([0, 1, 2].map(|axis| {
+        sample.select_nth_unstable_by(middle, |a, b| a[axis].total_cmp(&b[axis])).1[axis]
+    }))
+}
+
+#[inline]
+pub(crate) fn to_local(origin: &Point3<f64>, point: &Point3<f64>) -> Point3<f32> {
+    (point - origin).map(|offset| offset as f32).into()
+}
+
+#[inline]
+pub(crate) fn to_world(origin: &Point3<f64>, point: &Point3<f32>) -> Point3<f64> {
+    origin + point.coords.map(f64::from)
+}
+
+/// The lowest and highest corner of the axis-aligned box around local points.
+pub(crate) fn bounds(points: &[Point3<f32>]) -> [Point3<f32>; 2] {
+    let (mut low, mut high) = ([f32::INFINITY; 3], [f32::NEG_INFINITY; 3]);
+    for point in points {
+        for axis in 0..3 {
+            low[axis] = if point[axis] < low[axis] { point[axis] } else { low[axis] };
+            high[axis] = if point[axis] > high[axis] { point[axis] } else { high[axis] };
+        }
+    }
+    [low.into(), high.into()]
+}
+
+/// An origin and its offsets, scaled about the world's origin and then moved rigidly.
+pub(crate) fn transform(
+    origin: &Point3<f64>,
+    points: &[Point3<f32>],
+    target_from_source: &Isometry3<f64>,
+    scale: f64,
+) -> Result<(Point3<f64>, Vec<Point3<f32>>), Error> {
+    Error::check_positive("the scale", scale)?;
+    let linear = (target_from_source.rotation.to_rotation_matrix().matrix() * scale).cast::<f32>();
+    let origin = target_from_source * (origin * scale);
+    let points: Vec<_> = points.iter().map(|point| linear * point).collect();
+    if !points.iter().all(|point| is_valid(&to_world(&origin, point))) {
+        let requirement = "finite, and keep every point within ±1e15";
+        return Err(Error::InvalidOption { name: "the pose and scale", requirement });
+    }
+    Ok((origin, points))
+}
