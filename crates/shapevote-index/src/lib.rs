@@ -1,0 +1,6 @@
+//! Nearest neighbours among descriptors.
+
+/// Why a call failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {}

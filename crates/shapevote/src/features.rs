@@ -1,0 +1,3 @@
+//! Local reference frames, SHOT and other 3D shape descriptors.
+
+pub use shapevote_features::Error;

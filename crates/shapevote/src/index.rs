@@ -1,0 +1,3 @@
+//! Nearest neighbours among descriptors.
+
+pub use shapevote_index::Error;

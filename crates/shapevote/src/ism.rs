@@ -1,0 +1,3 @@
+//! Implicit shape models: Hough voting, mean shift and pose averaging.
+
+pub use shapevote_ism::Error;

@@ -1,0 +1,3 @@
+//! Classify and search 3D shapes by example.
+
+pub use shapevote_library::Error;
