@@ -1,6 +1,7 @@
 //! Generated shapes, a scan simulator and scores for 3D recognition.
 
-/// Why a call failed.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {}
+mod error;
+mod shapes;
+
+pub use error::Error;
+pub use shapes::{Family, Part};

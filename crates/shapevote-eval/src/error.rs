@@ -1,0 +1,16 @@
+/// Why a scene cannot be simulated or a result scored.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An option or argument has an impossible value.
+    #[error("{name} must be {requirement}")]
+    InvalidOption {
+        /// The option.
+        name: &'static str,
+        /// The values that it may take.
+        requirement: &'static str,
+    },
+    /// A shape cannot be used.
+    #[error(transparent)]
+    Geometry(#[from] shapevote_geometry::Error),
+}
