@@ -102,6 +102,10 @@ impl PointCloud {
         self
     }
 
+    pub(crate) fn set_normals(&mut self, normals: Vec<Vector3<f32>>) {
+        self.normals = Some(normals);
+    }
+
     /// Forgets the normals.
     #[must_use]
     pub fn without_normals(mut self) -> Self {

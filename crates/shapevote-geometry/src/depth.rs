@@ -22,12 +22,16 @@ impl DepthImage {
     /// An image from one depth a pixel. Depths that are not positive and finite become 0.
     ///
     /// Fails if their number does not fit the camera.
-    pub fn new(camera: Camera, mut depths: Vec<f32>) -> Result<Self, Error> {
+    pub fn new(camera: Camera, depths: Vec<f32>) -> Result<Self, Error> {
         Error::check_length("depths", depths.len(), camera.width() * camera.height())?;
+        Ok(Self::cleaned(camera, depths))
+    }
+
+    pub(crate) fn cleaned(camera: Camera, mut depths: Vec<f32>) -> Self {
         for depth in &mut depths {
             *depth = if *depth > 0.0 && *depth < f32::MAX { *depth } else { 0.0 };
         }
-        Ok(Self { camera, depths })
+        Self { camera, depths }
     }
 
     /// The camera that took the image.

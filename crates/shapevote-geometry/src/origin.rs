@@ -83,3 +83,19 @@ pub(crate) fn transform(
     }
     Ok((origin, points))
 }
+
+/// The mean of the points that are not strays, and the radius about it that holds 99 % of all.
+pub(crate) fn bulk_sphere(points: &[Vector3<f32>]) -> (Vector3<f32>, f32) {
+    let sample: Vec<_> = crate::stratified_indices(points.len(), MEDIAN_SAMPLE)
+        .map(|index| points[index].cast::<f64>())
+        .collect();
+    let radius_about = |centre: Vector3<f64>| {
+        let mut radii: Vec<f64> = sample.iter().map(|point| (point - centre).norm()).collect();
+        *radii.select_nth_unstable_by(sample.len() * 99 / 100, f64::total_cmp).1
+    };
+    let middle = median(sample.len(), |index| sample[index].into()).coords;
+    let reach = 2.0 * radius_about(middle);
+    let bulk = || sample.iter().filter(|&point| (point - middle).norm() <= reach);
+    let centre = bulk().sum::<Vector3<f64>>() / bulk().count() as f64;
+    (centre.cast(), radius_about(centre) as f32)
+}
