@@ -1,6 +1,9 @@
 //! Implicit shape models: Hough voting, mean shift and pose averaging.
 
-/// Why a call failed.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {}
+mod error;
+mod rotation;
+mod space;
+
+pub use error::Error;
+pub use rotation::mean_rotation;
+pub use space::{HoughBins, Maximum, MeanShift};

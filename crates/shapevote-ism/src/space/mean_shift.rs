@@ -1,0 +1,186 @@
+use fearless_simd::{Level, dispatch, f32x8, prelude::*};
+use fearless_simd_macros::simd;
+use nalgebra::{Point3, Vector3};
+use rayon::prelude::*;
+
+use super::Maximum;
+use super::cells::{Cell, Cells};
+use crate::Error;
+
+const LANES: usize = 8;
+/// A climb ends at a step this short, in bandwidths: far below the scatter of any real votes.
+const LEAST_STEP: f32 = 1e-3;
+/// Climbs take about five steps; the cap bounds a crawl along a ridge.
+const MOST_STEPS: usize = 200;
+/// Up to this many votes, weighing them all costs less than looking up the near ones.
+const FEW_VOTES: usize = 512;
+/// Enough climbs to outweigh handing a job to another thread.
+const SEEDS_PER_JOB: usize = 128;
+
+/// The continuous voting space: weighted mean shift (Cheng 1995; Comaniciu and Meer 2002).
+///
+/// The kernel is `exp(-d² / 2h²)` within the bandwidth `h`, and zero beyond.
+///
+/// ```
+/// use shapevote_ism::MeanShift;
+///
+/// let votes = [[0.9, 0.0, 0.0].into(), [1.1, 0.0, 0.0].into(), [5.0, 0.0, 0.0].into()];
+/// let maxima = MeanShift::new(0.5)?.maxima(&votes, &[1.0; 3])?;
+/// assert!((maxima[0].position.x - 1.0).abs() < 1e-3);
+/// assert_eq!((&maxima[0].votes[..], &maxima[1].votes[..]), (&[0, 1][..], &[2][..]));
+/// # Ok::<(), shapevote_ism::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct MeanShift {
+    bandwidth: f32,
+    least_votes: usize,
+}
+
+impl MeanShift {
+    /// Fails unless the bandwidth is finite and above zero.
+    pub fn new(bandwidth: f32) -> Result<Self, Error> {
+        Error::require_length("the bandwidth", bandwidth)?;
+        Ok(Self { bandwidth, least_votes: 1 })
+    }
+
+    /// Starts climbs only from grid cells, a bandwidth wide, with this many votes; 1 by default.
+    #[must_use]
+    pub fn with_least_votes(self, least_votes: usize) -> Self {
+        Self { least_votes, ..self }
+    }
+
+    /// The density's maxima, best first, without those within a bandwidth of a better one.
+    ///
+    /// Votes that are not finite or have no weight are left out. Time and memory follow the votes,
+    /// however far apart they are. Fails if the slices differ in length.
+    pub fn maxima(&self, votes: &[Point3<f32>], weights: &[f32]) -> Result<Vec<Maximum>, Error> {
+        let cells = Cells::new(votes, weights, self.bandwidth)?;
+        let level = Level::new();
+        let (modes, scores): (Vec<_>, Vec<_>) = (0..cells.len())
+            .into_par_iter()
+            .with_min_len(SEEDS_PER_JOB)
+            .filter(|&cell| cells.votes(cell..cell + 1).len() >= self.least_votes)
+            .map_init(Window::default, |window, cell| {
+                dispatch!(level, simd => self.climb(simd, &cells, window, cells.centroid(cell).0))
+            })
+            .unzip();
+
+        let mode_cells = Cells::new(&modes, &scores, self.bandwidth)?;
+        let mut ranked = mode_cells.votes(0..mode_cells.len()).to_vec();
+        ranked.sort_by(|&a, &b| scores[b as usize].total_cmp(&scores[a as usize]));
+        let mut suppressed = vec![false; modes.len()];
+        let mut maxima = Vec::new();
+        for mode in ranked {
+            let (position, score) = (modes[mode as usize], scores[mode as usize]);
+            if !suppressed[mode as usize] {
+                for duplicate in self.within(&mode_cells, position) {
+                    suppressed[duplicate as usize] = true;
+                }
+                maxima.push(Maximum { position, score, votes: self.within(&cells, position) });
+            }
+        }
+        Ok(maxima)
+    }
+
+    fn within(&self, cells: &Cells, centre: Point3<f32>) -> Vec<u32> {
+        let near = cells.around(cells.cell_of(&centre)).flat_map(|run| cells.votes(run));
+        let offset = |vote: u32| (cells.positions[vote as usize] - centre) / self.bandwidth;
+        near.copied().filter(|&vote| offset(vote).norm_squared() <= 1.0).collect()
+    }
+
+    /// Follows the gradient from a seed; gives the mode and the density there.
+    #[simd]
+    fn climb<S: Simd>(
+        &self,
+        simd: S,
+        cells: &Cells,
+        window: &mut Window,
+        mut position: Point3<f32>,
+    ) -> (Point3<f32>, f32) {
+        let mut steps = 0;
+        loop {
+            window.cover(cells, &position);
+            let (shift, density) = window.weigh(simd, &position, self.bandwidth);
+            steps += 1;
+            let moves = shift.norm_squared() > LEAST_STEP * LEAST_STEP;
+            if !moves || steps == MOST_STEPS {
+                return (position, density);
+            }
+            position += shift * self.bandwidth;
+        }
+    }
+}
+
+/// The votes that can reach a climber, as x, y, z and weight in whole vectors.
+#[derive(Default)]
+struct Window {
+    centre: Option<Cell>,
+    blocks: Vec<[[f32; LANES]; 4]>,
+}
+
+impl Window {
+    fn cover(&mut self, cells: &Cells, position: &Point3<f32>) {
+        let all = cells.votes(0..cells.len());
+        if all.len() > FEW_VOTES {
+            let cell = cells.cell_of(position);
+            if self.centre.replace(cell) != Some(cell) {
+                self.fill(cells, cells.around(cell).flat_map(|run| cells.votes(run)));
+            }
+        } else if self.blocks.is_empty() {
+            self.fill(cells, all.iter());
+        }
+    }
+
+    fn fill<'a>(&mut self, cells: &Cells, votes: impl Iterator<Item = &'a u32>) {
+        self.blocks.clear();
+        for (slot, &vote) in votes.enumerate() {
+            if slot % LANES == 0 {
+                self.blocks.push(Default::default());
+            }
+            let (at, weight) = (cells.positions[vote as usize], cells.weights[vote as usize]);
+            let block = &mut self.blocks[slot / LANES];
+            for (column, value) in block.iter_mut().zip([at.x, at.y, at.z, weight]) {
+                column[slot % LANES] = value;
+            }
+        }
+    }
+
+    /// The mean shift at `position`, in bandwidths, and the density there.
+    #[inline(always)]
+    fn weigh<S: Simd>(
+        &self,
+        simd: S,
+        position: &Point3<f32>,
+        bandwidth: f32,
+    ) -> (Vector3<f32>, f32) {
+        let zero = f32x8::splat(simd, 0.0);
+        let scale = bandwidth.recip();
+        let (mut sum_x, mut sum_y, mut sum_z, mut density) = (zero, zero, zero, zero);
+        for [x, y, z, weight] in &self.blocks {
+            let x = (f32x8::from_slice(simd, x) - position.x) * scale;
+            let y = (f32x8::from_slice(simd, y) - position.y) * scale;
+            let z = (f32x8::from_slice(simd, z) - position.z) * scale;
+            let squared = x.mul_add(x, y.mul_add(y, z * z));
+            let inside = squared.simd_le(1.0);
+            let weight = gaussian(squared) * f32x8::from_slice(simd, weight);
+            sum_x += inside.select(x * weight, zero);
+            sum_y += inside.select(y * weight, zero);
+            sum_z += inside.select(z * weight, zero);
+            density += inside.select(weight, zero);
+        }
+        let density = density.reduce_sum();
+        let sum = Vector3::new(sum_x.reduce_sum(), sum_y.reduce_sum(), sum_z.reduce_sum());
+        (sum / density, density)
+    }
+}
+
+/// `exp(-squared / 2)` on [0, 1] by its series, to 2e-6.
+#[inline(always)]
+fn gaussian<S: Simd>(squared: f32x8<S>) -> f32x8<S> {
+    let x = squared * -0.5;
+    let mut sum = x.mul_add(1.0 / 720.0, 1.0 / 120.0);
+    for coefficient in [1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
+        sum = sum.mul_add(x, coefficient);
+    }
+    sum
+}
