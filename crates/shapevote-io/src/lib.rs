@@ -1,6 +1,20 @@
 //! Reading and writing point clouds, meshes and depth images.
 
-/// Why a call failed.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {}
+mod binary;
+mod depth;
+mod error;
+mod fields;
+mod format;
+mod input;
+mod lines;
+mod parts;
+mod pcd;
+mod ply;
+mod read;
+mod set;
+
+pub use depth::CameraFile;
+pub use error::Error;
+pub use format::Format;
+pub use read::{ReadOptions, read, read_bytes, read_from, read_with_options};
+pub use set::{ExampleFile, ExampleSet};

@@ -1,3 +1,6 @@
 //! Reading and writing point clouds, meshes and depth images.
 
-pub use shapevote_io::Error;
+pub use shapevote_io::{
+    CameraFile, Error, ExampleFile, ExampleSet, Format, ReadOptions, read, read_bytes, read_from,
+    read_with_options,
+};

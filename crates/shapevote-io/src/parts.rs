@@ -1,0 +1,104 @@
+//! What the readers gather, and its way to a shape.
+
+use nalgebra::Point3;
+use shapevote_geometry::{Mesh, PointCloud, Shape};
+
+use crate::Error;
+
+/// Points or normals in the precision that the file has. A reader fills one of the two lists.
+#[derive(Default)]
+pub(crate) struct Triples {
+    pub(crate) single: Vec<[f32; 3]>,
+    pub(crate) double: Vec<[f64; 3]>,
+}
+
+impl Triples {
+    pub(crate) fn len(&self) -> usize {
+        self.single.len() + self.double.len()
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, index: usize) -> Option<Point3<f64>> {
+        let single = || self.single.get(index).map(|triple| triple.map(f64::from));
+        self.double.get(index).copied().or_else(single).map(Point3::from)
+    }
+
+    fn append(&mut self, other: &Self) {
+        self.single.extend_from_slice(&other.single);
+        self.double.extend_from_slice(&other.double);
+    }
+}
+
+/// The content of a file, or of a piece of one.
+#[derive(Default)]
+pub(crate) struct Parts {
+    pub(crate) points: Triples,
+    /// Used if there is one for each point of a cloud.
+    pub(crate) normals: Triples,
+    pub(crate) triangles: Vec<[u32; 3]>,
+    /// The runs of `triangles` that are fans over polygons.
+    pub(crate) fans: Vec<std::ops::Range<u32>>,
+    pub(crate) viewpoint: Option<Point3<f64>>,
+}
+
+impl Parts {
+    /// Adds a polygon as a fan. Fewer than three corners add nothing.
+    #[inline]
+    pub(crate) fn push_polygon<E>(
+        &mut self,
+        mut corners: impl Iterator<Item = Result<u32, E>>,
+    ) -> Result<(), E> {
+        let Some(first) = corners.next().transpose()? else { return Ok(()) };
+        let Some(mut previous) = corners.next().transpose()? else { return Ok(()) };
+        let start = self.triangles.len();
+        for corner in corners {
+            let corner = corner?;
+            self.triangles.push([first, previous, corner]);
+            previous = corner;
+        }
+        if self.triangles.len() > start + 1 {
+            self.fans.push(start as u32..self.triangles.len() as u32);
+        }
+        Ok(())
+    }
+
+    /// Adds the piece of the file that follows.
+    pub(crate) fn append(&mut self, next: Self) -> Result<(), Error> {
+        let shift = self.triangles.len() as u32;
+        self.fans.extend(next.fans.iter().map(|fan| fan.start + shift..fan.end + shift));
+        self.triangles.extend_from_slice(&next.triangles);
+        self.points.append(&next.points);
+        self.normals.append(&next.normals);
+        self.viewpoint = self.viewpoint.or(next.viewpoint);
+        self.check_limits()
+    }
+
+    pub(crate) fn check_limits(&self) -> Result<(), Error> {
+        Error::check_limit("points", self.points.len(), PointCloud::MAX_POINTS)?;
+        Error::check_limit("triangles", self.triangles.len(), Mesh::MAX_TRIANGLES)
+    }
+
+    /// A mesh if there are triangles, or else a cloud.
+    pub(crate) fn into_shape(self) -> Result<Shape, Error> {
+        let Self { points: Triples { single, double }, normals, triangles, viewpoint, .. } = self;
+        let count = single.len() + double.len();
+        if !triangles.is_empty() {
+            return Ok(Shape::Mesh(if double.is_empty() {
+                Mesh::new(&single, triangles)?
+            } else {
+                Mesh::new(&double, triangles)?
+            }));
+        }
+        if count == 0 {
+            return Err(Error::NoGeometry("it has no points and no faces".into()));
+        }
+        let mut cloud =
+            if double.is_empty() { PointCloud::new(&single)? } else { PointCloud::new(&double)? };
+        drop((single, double));
+        if normals.len() == count {
+            cloud =
+                cloud.with_normals_from_fn(|index| normals.get(index).unwrap_or_default().coords);
+        }
+        Ok(cloud.with_viewpoint(viewpoint)?.into())
+    }
+}

@@ -1,0 +1,121 @@
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use shapevote_geometry::Shape;
+
+use crate::depth::{self, Pixels};
+use crate::error::in_file;
+use crate::format::{check_not_placeholder, decode_text};
+use crate::input::{HEAD, Input};
+use crate::{CameraFile, Error, Format, pcd, ply};
+
+/// What a file does not say of itself.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ReadOptions {
+    /// The camera of depth images. Without it, each needs its own camera file beside it.
+    pub camera: Option<CameraFile>,
+}
+
+/// Reads a cloud, a mesh or a depth image, in any [`Format`].
+///
+/// The extension tells the format or, if it is unknown, the first bytes do. A file with faces
+/// gives a mesh. A depth image needs a [`CameraFile`] beside it. Large files are streamed, and
+/// parsed on the caller's rayon pool.
+///
+/// Fails, naming the file and the cause, if it is damaged, ambiguous, empty or past a limit.
+pub fn read(path: impl AsRef<Path>) -> Result<Shape, Error> {
+    read_with_options(path, &ReadOptions::default())
+}
+
+/// Like [`read`], with options.
+pub fn read_with_options(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Shape, Error> {
+    let path = path.as_ref();
+    in_file(path, || {
+        if path.is_dir() {
+            return Err(Error::Unsupported("this is a folder: name the files in it".into()));
+        }
+        let mut file = File::open(path)?;
+        let metadata = file.metadata()?;
+        let context = Context { path: Some(path), options };
+        let parse = |input: &mut Input| {
+            let head = input.peek(HEAD)?;
+            let format = Format::of_file(path, head)?;
+            context.parse(input, format)
+        };
+        if metadata.is_file() {
+            parse(&mut Input::new(&mut file, metadata.len().try_into().unwrap_or(usize::MAX)))
+        } else {
+            let bytes = read_to_end(file)?;
+            parse(&mut Input::new(&mut bytes.as_slice(), bytes.len()))
+        }
+    })
+}
+
+/// Like [`read`], from memory. A depth image needs the camera in `options`.
+///
+/// ```
+/// use shapevote_geometry::Shape;
+/// use shapevote_io::{Format, ReadOptions, read_bytes};
+///
+/// let pcd = b"FIELDS x y z\nPOINTS 2\nDATA ascii\n1 2 3\n4 5 6\n";
+/// let shape = read_bytes(pcd, Format::Pcd, &ReadOptions::default())?;
+/// assert!(matches!(shape, Shape::Cloud(cloud) if cloud.len() == 2));
+/// # Ok::<(), shapevote_io::Error>(())
+/// ```
+pub fn read_bytes(mut bytes: &[u8], format: Format, options: &ReadOptions) -> Result<Shape, Error> {
+    let length = bytes.len();
+    Context { path: None, options }.parse(&mut Input::new(&mut bytes, length), format)
+}
+
+/// Like [`read_bytes`], from all that `reader` gives.
+pub fn read_from(reader: impl Read, format: Format, options: &ReadOptions) -> Result<Shape, Error> {
+    read_bytes(&read_to_end(reader)?, format, options)
+}
+
+fn read_to_end(mut reader: impl Read) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    reader.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// What lies outside the file.
+struct Context<'a> {
+    path: Option<&'a Path>,
+    options: &'a ReadOptions,
+}
+
+impl Context<'_> {
+    fn parse(&self, input: &mut Input, format: Format) -> Result<Shape, Error> {
+        match encoding_rs::Encoding::for_bom(input.peek(3)?) {
+            Some((encoding, mark)) if encoding == encoding_rs::UTF_8 => input.consume(mark),
+            Some(_) if format != Format::Stl || input.peek(12)?.contains(&b's') => {
+                let text = decode_text(input.take_all()?);
+                return self.dispatch(&mut Input::new(&mut text.as_bytes(), text.len()), format);
+            }
+            _ => {}
+        }
+        self.dispatch(input, format)
+    }
+
+    fn dispatch(&self, input: &mut Input, format: Format) -> Result<Shape, Error> {
+        check_not_placeholder(input.peek(HEAD)?)?;
+        match format {
+            Format::Ply => ply::read(input),
+            Format::Pcd => pcd::read(input),
+            Format::Png => self.depth_image(depth::png::read(input.take_all()?)?),
+            _ => Err(Error::Unsupported(format!("{format:?} is not read yet"))),
+        }
+    }
+
+    fn depth_image(&self, pixels: Pixels) -> Result<Shape, Error> {
+        let beside = self.path.map(CameraFile::path_beside).filter(|path| path.exists());
+        let camera = match (self.options.camera, beside) {
+            (Some(camera), _) => camera,
+            (None, Some(path)) => CameraFile::read(path)?,
+            (None, None) => return Err(Error::NoCamera),
+        };
+        Ok(camera.apply(pixels)?.into())
+    }
+}
