@@ -12,9 +12,13 @@ mod pcd;
 mod ply;
 mod read;
 mod set;
+mod write;
 
 pub use depth::CameraFile;
 pub use error::Error;
 pub use format::Format;
 pub use read::{ReadOptions, read, read_bytes, read_from, read_with_options};
 pub use set::{ExampleFile, ExampleSet};
+pub use write::{
+    write_atomically, write_coloured_ply, write_depth_png, write_npy, write_pcd, write_ply,
+};

@@ -2,5 +2,6 @@
 
 pub use shapevote_io::{
     CameraFile, Error, ExampleFile, ExampleSet, Format, ReadOptions, read, read_bytes, read_from,
-    read_with_options,
+    read_with_options, write_atomically, write_coloured_ply, write_depth_png, write_npy, write_pcd,
+    write_ply,
 };

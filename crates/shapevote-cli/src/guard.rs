@@ -1,0 +1,111 @@
+//! Keeps a slip of `-o` from destroying a file.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use same_file::is_same_file;
+use shapevote::io::{CameraFile, Format};
+
+use crate::output::usage_error;
+use crate::{inputs, recognition};
+
+/// Where a PNG file has its bit depth and colour type, and what they are for depth.
+const PNG_PIXEL_TYPE: std::ops::Range<usize> = 24..26;
+const SIXTEEN_BIT_GREY: &[u8] = &[16, 0];
+
+/// What a command is about to write.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum FileKind {
+    Library,
+    Ply,
+    Pcd,
+    Npy,
+    /// A PNG to look at.
+    Picture,
+    /// A 16-bit PNG. Its camera file is checked with it.
+    DepthImage,
+    Camera,
+}
+
+impl FileKind {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Library => "a library",
+            Self::Ply => "a PLY file",
+            Self::Pcd => "a PCD file",
+            Self::Npy => "an NPY file",
+            Self::Picture => "a PNG picture",
+            Self::DepthImage => "a PNG depth image",
+            Self::Camera => "a camera file",
+        }
+    }
+
+    fn format(self) -> Option<Format> {
+        match self {
+            Self::Library | Self::Camera => None,
+            Self::Ply => Some(Format::Ply),
+            Self::Pcd => Some(Format::Pcd),
+            Self::Npy => Some(Format::Npy),
+            Self::Picture | Self::DepthImage => Some(Format::Png),
+        }
+    }
+
+    fn describes(self, path: &Path, head: &[u8]) -> bool {
+        let has_format = Format::from_signature(head) == self.format();
+        let is_depth = head.get(PNG_PIXEL_TYPE) == Some(SIXTEEN_BIT_GREY);
+        match self {
+            Self::Library => recognition::is_library(head),
+            Self::Camera => CameraFile::read(path).is_ok(),
+            Self::Picture => has_format && !is_depth,
+            Self::DepthImage => has_format && is_depth,
+            Self::Ply | Self::Pcd | Self::Npy => has_format,
+        }
+    }
+}
+
+/// Fails, as wrong usage, unless `kind` may be written to `path`. Call it before the work starts.
+///
+/// The path must not be one of the `inputs` (or the camera file beside one), a file of another
+/// kind, or named like one, and its folder must exist.
+pub(crate) fn check_output(
+    path: &Path,
+    kind: FileKind,
+    inputs: impl IntoIterator<Item: AsRef<Path>>,
+) -> Result<()> {
+    let mut read = Vec::new();
+    for input in inputs {
+        if matches!(Format::from_path(&input), Some(Format::Png | Format::Tiff | Format::Npy)) {
+            read.push(CameraFile::path_beside(&input));
+        }
+        read.push(input.as_ref().to_owned());
+    }
+    check(path, kind, &read)?;
+    if kind == FileKind::DepthImage {
+        check(&CameraFile::path_beside(path), FileKind::Camera, &read)?;
+    }
+    Ok(())
+}
+
+fn check(path: &Path, kind: FileKind, inputs: &[impl AsRef<Path>]) -> Result<()> {
+    let refuse = |reason: &str| {
+        Err(usage_error(format!("cannot write {} to {}: {reason}", kind.name(), path.display())))
+    };
+    if path.is_dir() {
+        return refuse("it is a folder; name a file");
+    }
+    if path.parent().is_some_and(|folder| folder != Path::new("") && !folder.is_dir()) {
+        return refuse("its folder does not exist; create it first");
+    }
+    let is_input = |input: &Path| input.is_file() && is_same_file(path, input).unwrap_or(false);
+    if path.is_file() && inputs.iter().any(|input| is_input(input.as_ref())) {
+        return refuse("it is one of the inputs; choose another name");
+    }
+    let head = inputs::head(path).with_context(|| path.display().to_string())?;
+    if !head.is_empty() && !kind.describes(path, &head) {
+        return refuse("it is a file of another kind; choose another name, or delete it first");
+    }
+    if Format::from_path(path).is_some_and(|format| Some(format) != kind.format()) {
+        return refuse("its extension is that of another format; choose another name");
+    }
+    Ok(())
+}
