@@ -14,3 +14,13 @@ pub enum Error {
     #[error(transparent)]
     Geometry(#[from] shapevote_geometry::Error),
 }
+
+impl Error {
+    pub(crate) fn require(
+        holds: bool,
+        name: &'static str,
+        requirement: &'static str,
+    ) -> Result<(), Self> {
+        if holds { Ok(()) } else { Err(Self::InvalidOption { name, requirement }) }
+    }
+}

@@ -1,7 +1,12 @@
 //! Generated shapes, a scan simulator and scores for 3D recognition.
 
 mod error;
+mod poses;
 mod shapes;
+mod simulation;
+mod surface;
 
 pub use error::Error;
+pub use poses::{DetectionScore, PoseError, TrueObject, Yardstick};
 pub use shapes::{Family, Part};
+pub use simulation::{Noise, Scanner, SimulatedScan, Stage};

@@ -1,3 +1,6 @@
 //! Generated shapes, a scan simulator and scores for 3D recognition.
 
-pub use shapevote_eval::{Error, Family, Part};
+pub use shapevote_eval::{
+    DetectionScore, Error, Family, Noise, Part, PoseError, Scanner, SimulatedScan, Stage,
+    TrueObject, Yardstick,
+};

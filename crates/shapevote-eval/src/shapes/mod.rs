@@ -7,3 +7,4 @@ mod solid;
 
 pub use family::Family;
 pub use part::Part;
+pub(crate) use solid::{ball, block};

@@ -157,3 +157,17 @@ impl Surface {
         Mesh::new(&self.vertices, self.triangles).expect("generated solids have finite triangles")
     }
 }
+
+/// The box between two corners.
+pub(crate) fn block([x, y, z]: Corner, [right, back, top]: Corner) -> Mesh {
+    Prism::new(outline::rectangle([x, y], [right, back]), [z, top]).mesh()
+}
+
+/// An ellipsoid that is round about z.
+pub(crate) fn ball(radius: f64, half_height: f64) -> Mesh {
+    let rings = (1..16).map(|ring| outline::polar(1.0, TAU * f64::from(ring) / 32.0));
+    let mut profile = vec![[0.0, -half_height]];
+    profile.extend(rings.map(|[down, out]| [radius * out, -half_height * down]));
+    profile.push([0.0, half_height]);
+    lathe(&profile, 32)
+}
