@@ -1,6 +1,7 @@
 //! Local reference frames, SHOT and other 3D shape descriptors.
 
-/// Why a call failed.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {}
+mod error;
+mod shot;
+
+pub use error::Error;
+pub use shot::{FOLDED_SHOT_LEN, SHOT_LEN, Shot, ShotFeatures, fold_shot, local_frames};
