@@ -20,6 +20,24 @@ pub enum Error {
         /// The length given.
         found: usize,
     },
+    /// Training was given nothing.
+    #[error("the training set is empty: at least one example is needed")]
+    NoExamples,
+    /// Nothing could be described.
+    #[error(
+        "the shape is degenerate: no keypoint has five neighbours that span a surface \
+         (it is a point or a line, or has too few points for the radius)"
+    )]
+    NoFeatures,
+    /// The shape cannot be sampled.
+    #[error(transparent)]
+    Geometry(#[from] shapevote_geometry::Error),
+    /// The shape cannot be described.
+    #[error(transparent)]
+    Features(#[from] shapevote_features::Error),
+    /// The descriptors cannot be searched.
+    #[error(transparent)]
+    Index(#[from] shapevote_index::Error),
 }
 
 impl Error {

@@ -1,3 +1,7 @@
 //! Implicit shape models: Hough voting, mean shift and pose averaging.
 
-pub use shapevote_ism::{Error, HoughBins, Maximum, MeanShift, mean_rotation};
+pub use shapevote_ism::{
+    Activation, ClassScore, Error, Example, Features, HoughBins, Hypothesis, Maximum, MeanShift,
+    ModelParts, ShapeDescriber, ShapeModel, ShapeOptions, Vote, VotingOptions, VotingSpace,
+    Weighting, mean_rotation,
+};

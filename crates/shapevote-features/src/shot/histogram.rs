@@ -1,7 +1,7 @@
 //! Each neighbour's shares are worked out in vectors, and then added up as integers, which is
 //! quicker than adding floats to memory and does not depend on the neighbours' order.
 
-use std::f32::consts::{FRAC_2_PI, FRAC_PI_4};
+use std::f32::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4};
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -28,7 +28,7 @@ const ACOS: [f32; 8] = [
     -0.050_174_303,
     0.088_978_99,
     -0.214_598_8,
-    1.570_796_3,
+    FRAC_PI_2,
 ];
 /// `atan(x) / x` in powers of x² on [0, 1] (Abramowitz and Stegun 4.4.49).
 const ATAN: [f32; 9] = [
