@@ -21,12 +21,12 @@ impl<'a> Fields<'a> {
         fields
     }
 
-    /// Moves past `count` bytes and the blanks after them.
+    /// Moves past `count` bytes and the blanks after them, or the backslash that continues a line.
     #[inline]
     fn advance(&mut self, count: usize) {
         self.rest = &self.rest[count..];
         while let [first, rest @ ..] = self.rest
-            && is_blank(*first)
+            && (is_blank(*first) || matches!(self.rest, [b'\\', b'\n' | b'\r', ..]))
         {
             self.rest = rest;
         }

@@ -5,13 +5,23 @@ mod depth;
 mod error;
 mod fields;
 mod format;
+#[cfg(feature = "gltf")]
+mod gltf;
 mod input;
+#[cfg(feature = "las")]
+mod las;
 mod lines;
+mod npy;
+mod obj;
+mod off;
 mod parts;
 mod pcd;
 mod ply;
+mod polygon;
 mod read;
 mod set;
+mod stl;
+mod table;
 mod write;
 
 pub use depth::CameraFile;

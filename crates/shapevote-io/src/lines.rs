@@ -12,6 +12,9 @@ const BLOCK: usize = 1 << 17;
 
 /// A format whose lines can be parsed in any order, given how many records precede each.
 pub(crate) trait LineFormat: Sync {
+    /// Whether blanks at the start of a line mean nothing, and are cut off.
+    const IGNORES_INDENT: bool = true;
+
     /// Whether `line` counts as a record. Empty lines and `#` comments are never asked about.
     fn is_record(&self, _line: &[u8]) -> bool {
         true
@@ -75,16 +78,17 @@ fn split(mut text: &[u8]) -> Vec<&[u8]> {
     blocks
 }
 
-/// Calls `visit` with the range of each line, leading blanks left out. Returns how many lines end.
-fn for_each_line(
+/// Calls `visit` with the range of each line that has content. Returns how many lines end.
+fn for_each_line<F: LineFormat>(
     text: &[u8],
-    format: &impl LineFormat,
+    format: &F,
     mut visit: impl FnMut(usize, usize),
 ) -> usize {
     let (mut start, mut line_ends) = (0, 0);
     for end in memchr::memchr2_iter(b'\n', b'\r', text).chain([text.len()]) {
         let ends_crlf = end > 0 && text[end - 1] == b'\r' && text.get(end) == Some(&b'\n');
         line_ends += usize::from(end < text.len() && !ends_crlf);
+        let indent = start;
         while start < end && is_blank(text[start]) {
             start += 1;
         }
@@ -92,7 +96,7 @@ fn for_each_line(
             if end < text.len() && format.continues(&text[start..end - usize::from(ends_crlf)]) {
                 continue;
             }
-            visit(start, end);
+            visit(if F::IGNORES_INDENT { start } else { indent }, end);
         }
         start = end + 1;
     }

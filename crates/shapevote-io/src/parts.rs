@@ -3,7 +3,7 @@
 use nalgebra::Point3;
 use shapevote_geometry::{Mesh, PointCloud, Shape};
 
-use crate::Error;
+use crate::{Error, polygon};
 
 /// Points or normals in the precision that the file has. A reader fills one of the two lists.
 #[derive(Default)]
@@ -73,13 +73,26 @@ impl Parts {
         self.check_limits()
     }
 
+    /// For columns without names, which may as well be colours: normals have unit length, and
+    /// unlike colours, some negative component.
+    pub(crate) fn drop_doubtful_normals(&mut self) {
+        let normals = (0..self.normals.len()).filter_map(|index| self.normals.get(index));
+        let mut normals =
+            normals.map(|normal| normal.coords).filter(|it| it.norm_squared().is_normal());
+        let are_unit = normals.clone().all(|normal| (normal.norm() - 1.0).abs() < 0.02);
+        if !are_unit || !normals.any(|normal| normal.min() < 0.0) {
+            self.normals = Triples::default();
+        }
+    }
+
     pub(crate) fn check_limits(&self) -> Result<(), Error> {
         Error::check_limit("points", self.points.len(), PointCloud::MAX_POINTS)?;
         Error::check_limit("triangles", self.triangles.len(), Mesh::MAX_TRIANGLES)
     }
 
     /// A mesh if there are triangles, or else a cloud.
-    pub(crate) fn into_shape(self) -> Result<Shape, Error> {
+    pub(crate) fn into_shape(mut self) -> Result<Shape, Error> {
+        polygon::mend_fans(&mut self)?;
         let Self { points: Triples { single, double }, normals, triangles, viewpoint, .. } = self;
         let count = single.len() + double.len();
         if !triangles.is_empty() {

@@ -8,7 +8,7 @@ use crate::depth::{self, Pixels};
 use crate::error::in_file;
 use crate::format::{check_not_placeholder, decode_text};
 use crate::input::{HEAD, Input};
-use crate::{CameraFile, Error, Format, pcd, ply};
+use crate::{CameraFile, Error, Format, npy, obj, off, pcd, ply, stl, table};
 
 /// What a file does not say of itself.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -88,13 +88,17 @@ struct Context<'a> {
 
 impl Context<'_> {
     fn parse(&self, input: &mut Input, format: Format) -> Result<Shape, Error> {
+        // A binary STL may start with anything, a byte-order mark included.
+        if format == Format::Stl && stl::has_binary_length(input)? {
+            return stl::read(input);
+        }
         match encoding_rs::Encoding::for_bom(input.peek(3)?) {
             Some((encoding, mark)) if encoding == encoding_rs::UTF_8 => input.consume(mark),
-            Some(_) if format != Format::Stl || input.peek(12)?.contains(&b's') => {
+            Some(_) => {
                 let text = decode_text(input.take_all()?);
                 return self.dispatch(&mut Input::new(&mut text.as_bytes(), text.len()), format);
             }
-            _ => {}
+            None => {}
         }
         self.dispatch(input, format)
     }
@@ -104,8 +108,26 @@ impl Context<'_> {
         match format {
             Format::Ply => ply::read(input),
             Format::Pcd => pcd::read(input),
+            Format::Off => off::read(input),
+            Format::Obj => obj::read(input),
+            Format::Stl => stl::read(input),
+            Format::TextPoints => table::read(input),
+            Format::Npy => match npy::read(input)? {
+                npy::Array::Points(parts) => parts.into_shape(),
+                npy::Array::Depths(pixels) => self.depth_image(pixels),
+            },
             Format::Png => self.depth_image(depth::png::read(input.take_all()?)?),
-            _ => Err(Error::Unsupported(format!("{format:?} is not read yet"))),
+            #[cfg(feature = "tiff")]
+            Format::Tiff => self.depth_image(depth::tiff::read(input.take_all()?)?),
+            #[cfg(feature = "gltf")]
+            Format::Gltf => crate::gltf::read(input.take_all()?, self.path.and_then(Path::parent)),
+            #[cfg(feature = "las")]
+            Format::Las => crate::las::read(input),
+            #[cfg(not(all(feature = "tiff", feature = "gltf", feature = "las")))]
+            _ => Err(Error::Unsupported(format!(
+                "this build cannot read the format: turn on the cargo feature `{}`",
+                format!("{format:?}").to_lowercase()
+            ))),
         }
     }
 

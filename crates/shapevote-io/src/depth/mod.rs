@@ -2,6 +2,8 @@
 
 mod camera;
 pub(crate) mod png;
+#[cfg(feature = "tiff")]
+pub(crate) mod tiff;
 
 pub use camera::CameraFile;
 

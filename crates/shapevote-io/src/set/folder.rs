@@ -59,8 +59,10 @@ fn kind(path: &Path) -> Result<Kind, Error> {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     let is_note = ["readme", "license", "licence", "copying"].contains(&stem.as_str());
     let is_shape = match Format::from_path(path) {
-        Some(Format::Png | Format::Tiff) if CameraFile::path_beside(path).exists() => {
-            CameraFile::read(CameraFile::path_beside(path)).is_ok() || holds_depth(&head()?)
+        Some(Format::Png | Format::Tiff)
+            if CameraFile::read(CameraFile::path_beside(path)).is_ok() =>
+        {
+            true
         }
         Some(Format::Png) => holds_depth(&head()?),
         Some(Format::Tiff) => return Ok(Kind::Unrecognised),

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.16)
+project(pcl_read C CXX)
+set(CMAKE_BUILD_TYPE Release)
+find_package(PCL REQUIRED COMPONENTS io)
+add_executable(pcl_read pcl_read.cpp)
+target_link_libraries(pcl_read pcl_io)

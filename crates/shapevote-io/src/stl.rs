@@ -1,0 +1,120 @@
+//! STL, ASCII and binary. Each triangle keeps corners of its own, as in the file.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use shapevote_geometry::{Mesh, Shape};
+
+use crate::Error;
+use crate::binary::{array, extend};
+use crate::error::quoted;
+use crate::fields::Fields;
+use crate::input::{BATCH, Input};
+use crate::lines::{self, LineFormat};
+use crate::parts::Parts;
+
+/// Eighty bytes of free text, then the number of triangles.
+const HEADER: usize = 84;
+
+/// A normal, three corners and two spare bytes.
+const RECORD: usize = 50;
+
+pub(crate) fn read(input: &mut Input) -> Result<Shape, Error> {
+    // Binary files start with `solid` too, but their first kilobyte is never plain text.
+    let head = input.peek(1024)?;
+    let is_text = !head.iter().any(|byte| matches!(byte, 0..=8 | 14..=25));
+    let mut parts = if is_text && !has_binary_length(input)? {
+        read_ascii(input)?
+    } else {
+        read_binary(input)?
+    };
+    let count = parts.points.len() / 3;
+    if count == 0 {
+        return Err(Error::NoGeometry("its triangle count is 0".into()));
+    }
+    Error::check_limit("triangles", count, Mesh::MAX_TRIANGLES)?;
+    extend(&mut parts.triangles, count, |at| [0, 1, 2].map(|corner| 3 * at as u32 + corner));
+    parts.into_shape()
+}
+
+fn stated_count(input: &mut Input) -> Result<Option<usize>, Error> {
+    let count = input.peek(HEADER)?.get(HEADER - 4..HEADER);
+    Ok(count.map(|bytes| u32::from_le_bytes(array(bytes)) as usize))
+}
+
+/// Whether the file is exactly as long as its count says, if read as binary.
+pub(crate) fn has_binary_length(input: &mut Input) -> Result<bool, Error> {
+    let length =
+        stated_count(input)?.and_then(|count| count.checked_mul(RECORD)?.checked_add(HEADER));
+    Ok(length == Some(input.remaining()))
+}
+
+fn read_binary(input: &mut Input) -> Result<Parts, Error> {
+    let count = stated_count(input)?;
+    let count = count.ok_or_else(|| Error::Truncated("it ends inside the header".into()))?;
+    input.consume(HEADER);
+    input.check_room(count, RECORD, "triangles")?;
+    Error::check_limit("triangles", count, Mesh::MAX_TRIANGLES)?;
+    let held = input.remaining() / RECORD;
+    let mut triangles = Vec::with_capacity(count);
+    while triangles.len() < count {
+        let wanted = (count - triangles.len()).min(BATCH / RECORD);
+        let (records, _) = input.take(wanted * RECORD)?.as_chunks::<RECORD>();
+        extend(&mut triangles, wanted, |at| {
+            let number = |offset: usize| f32::from_le_bytes(array(&records[at][offset..]));
+            [12, 24, 36].map(|corner| [number(corner), number(corner + 4), number(corner + 8)])
+        });
+    }
+    if held > count && input.peek(BATCH)?.iter().any(|&byte| byte != 0) {
+        return Err(Error::Malformed(format!(
+            "the header counts {count} triangles, but the data holds {held}: export it again"
+        )));
+    }
+    let mut parts = Parts::default();
+    parts.points.single = triangles.into_flattened();
+    Ok(parts)
+}
+
+/// Records are vertices.
+#[derive(Default)]
+struct AsciiBody {
+    /// How many precede the last `endsolid`.
+    closed: AtomicUsize,
+}
+
+fn read_ascii(input: &mut Input) -> Result<Parts, Error> {
+    let body = AsciiBody::default();
+    let (parts, vertices) = lines::parse(input, &body)?;
+    if body.closed.into_inner() < vertices {
+        return Err(Error::Truncated("it ends without `endsolid`".into()));
+    }
+    Ok(parts)
+}
+
+impl LineFormat for AsciiBody {
+    #[inline]
+    fn is_record(&self, line: &[u8]) -> bool {
+        matches!(line, [b'v' | b'V', ..])
+    }
+
+    #[inline]
+    fn parse(&self, line: &[u8], vertices: usize, parts: &mut Parts) -> Result<(), String> {
+        let starts =
+            |word: &[u8]| line.get(..word.len()).is_some_and(|it| it.eq_ignore_ascii_case(word));
+        if starts(b"vertex") {
+            let mut fields = Fields::new(&line[6..]);
+            parts.points.double.push(fields.point()?);
+            return fields.finish();
+        }
+        if starts(b"endsolid") || starts(b"end solid") {
+            self.closed.fetch_max(vertices, Ordering::Relaxed);
+        } else if starts(b"facet") || starts(b"outer") || starts(b"end") {
+            // No keyword or number of such a line has a `v`.
+            if memchr::memchr2(b'v', b'V', line).is_some() && !line.contains(&b'#') {
+                return Err("each vertex must stand on a line of its own".into());
+            }
+        } else if !starts(b"solid") && !starts(b"color") {
+            return Err(format!("{} is not valid in an STL file", quoted(line)));
+        }
+        if vertices.is_multiple_of(3) { Ok(()) } else { Err("a facet needs three vertices".into()) }
+    }
+}

@@ -1,0 +1,60 @@
+//! The cells of a line, and the numbers in them.
+
+use crate::fields::{is_blank, unusual_number};
+
+/// As a delimiter, any run of blanks.
+pub(super) const BLANKS: u8 = b' ';
+
+/// The cells of `line`, without the blanks and quotes around them.
+pub(super) fn cells(line: &[u8], delimiter: u8) -> impl Iterator<Item = &[u8]> {
+    let mut rest = Some(line);
+    std::iter::from_fn(move || {
+        let mut text = rest?;
+        if delimiter == BLANKS {
+            text = &text[text.iter().position(|&byte| !is_blank(byte))?..];
+            text.first().filter(|&&first| first != b'#')?;
+        }
+        let mut is_quoted = false;
+        let end = text.iter().position(|&byte| {
+            is_quoted ^= byte == b'"';
+            !is_quoted && (byte == delimiter || delimiter == BLANKS && is_blank(byte))
+        });
+        rest = end.map(|end| &text[end + 1..]);
+        Some(match text[..end.unwrap_or(text.len())].trim_ascii() {
+            [b'"', inner @ .., b'"'] | [b'\'', inner @ .., b'\''] => inner.trim_ascii(),
+            cell => cell,
+        })
+    })
+}
+
+/// What separates a number's fraction.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum DecimalMark {
+    Point,
+    Comma,
+}
+
+impl DecimalMark {
+    #[inline]
+    pub(super) fn number(self, cell: &[u8]) -> Option<f64> {
+        match self {
+            Self::Point => fast_float2::parse(cell).ok().or_else(|| unusual_number(cell)),
+            Self::Comma if cell.contains(&b'.') => None,
+            Self::Comma => {
+                let swap = |&byte: &u8| if byte == b',' { b'.' } else { byte };
+                Self::Point.number(&cell.iter().map(swap).collect::<Vec<_>>())
+            }
+        }
+    }
+}
+
+/// The number in a cell, with either decimal mark.
+pub(super) fn any_number(cell: &[u8]) -> Option<f64> {
+    DecimalMark::Point.number(cell).or_else(|| DecimalMark::Comma.number(cell))
+}
+
+/// Whether the comma of a number might as well separate thousands, as in `1,234`.
+pub(super) fn may_be_grouped(cell: &[u8]) -> bool {
+    let unsigned = cell.strip_prefix(b"-").unwrap_or(cell);
+    matches!(unsigned, [b'1'..=b'9', .., b',', _, _, _] if unsigned.len() <= 7)
+}
