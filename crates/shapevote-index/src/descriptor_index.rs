@@ -11,7 +11,7 @@ use crate::{Error, Neighbour, Neighbours, Projection, QuantisedIndex, quantise, 
 /// The length of the short copies. On SHOT, fewer axes cost more in checks than they save.
 const AXES: usize = 96;
 /// Near rows also agree in what shortening leaves out, so only part of that counts against a row.
-const LEFT_OUT_SHARE: f32 = 0.5;
+const LEFT_OUT_SHARE: f32 = 0.35;
 /// The first shortlist's length, with which nearly all SHOT queries settle.
 const SHORTLIST_BASE: usize = 24;
 const SHORTLIST_PER_NEIGHBOUR: usize = 4;

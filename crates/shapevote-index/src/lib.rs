@@ -18,6 +18,7 @@ mod products;
 mod projection;
 mod quantised_index;
 mod rows;
+mod shortlists;
 
 pub use descriptor_index::{DescriptorIndex, IndexParts};
 pub use error::Error;

@@ -1,12 +1,13 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch, i32x16, prelude::*};
+use fearless_simd::{Level, dispatch, i8x32, i32x8, prelude::*};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use crate::products::{BLOCK_ROWS, LANES, Line, PANEL_VECTORS, PRODUCTS_PER_JOB, Panel};
+use crate::products::{BLOCK_ROWS, LANES, PANEL_VECTORS, PRODUCTS_PER_JOB, Panel};
 use crate::rows::{VALUES_PER_JOB, count_rows};
+use crate::shortlists::{Key, Shortlists};
 use crate::{Error, Neighbour, Neighbours};
 
 /// Exact nearest neighbours among `i8` rows, by a blocked scan.
@@ -78,20 +79,18 @@ impl<'a> QuantisedIndex<'a> {
         let panels = queries.par_chunks(panel_queries * dimensions);
         panels.zip(found.par_chunks_mut(panel_queries * each)).for_each(|(queries, found)| {
             let part_rows = |part: usize| part * rows / parts..(part + 1) * rows / parts;
-            let lists = (0..parts)
-                .into_par_iter()
-                .map(|part| self.scan(level, queries, part_rows(part), each))
-                .reduce_with(Shortlists::merged);
+            let scan = |part| self.scan(level, queries, part_rows(part), each);
+            let parts: Vec<_> = (0..parts).into_par_iter().map(scan).collect();
             let targets = queries.chunks_exact(dimensions).zip(found.chunks_exact_mut(each));
-            for (mut list, (query, found)) in
-                lists.into_iter().flat_map(|all| all.lists).zip(targets)
-            {
-                keep_least(&mut list, each);
-                list.sort_unstable();
+            let mut keys = Vec::new();
+            for (index, (query, found)) in targets.enumerate() {
+                keys.clear();
+                parts.iter().for_each(|lists| keys.extend_from_slice(lists.keys(index)));
+                keys.sort_by_key(|key| key.to_bits());
                 let norm = squared_norm(query);
-                for (neighbour, key) in found.iter_mut().zip(list) {
-                    let squared_distance = (score_of(key) + norm) as f32;
-                    *neighbour = Neighbour { row: key as u32, squared_distance };
+                for (neighbour, &key) in found.iter_mut().zip(&keys) {
+                    let squared_distance = (Key(key).score() + norm) as f32;
+                    *neighbour = Neighbour { row: Key(key).row(), squared_distance };
                 }
             }
         });
@@ -122,73 +121,6 @@ impl<'a> QuantisedIndex<'a> {
     }
 }
 
-/// For each query of a panel, a superset of its `k` best rows so far.
-///
-/// A row's score is its squared distance without the query's own norm.
-struct Shortlists {
-    k: usize,
-    /// The score in the high half and the row in the low half, so that keys sort as wanted.
-    lists: Vec<Vec<i64>>,
-    /// The score that a row must beat.
-    limits: [Line; PANEL_VECTORS],
-}
-
-impl Shortlists {
-    fn new(queries: usize, k: usize) -> Self {
-        let mut limits = [Line([i32::MIN; LANES]); PANEL_VECTORS];
-        limits.iter_mut().flat_map(|line| &mut line.0).take(queries).for_each(|x| *x = i32::MAX);
-        Self { k, lists: (0..queries).map(|_| Vec::with_capacity(2 * k)).collect(), limits }
-    }
-
-    #[simd]
-    fn offer<S: Simd>(&mut self, simd: S, first_row: usize, biases: &[i32], products: &[Line]) {
-        let vectors = self.lists.len().div_ceil(LANES);
-        // Rows that beat a limit are rare and erratic, so they are noted without a branch.
-        let mut hits = [(0, 0_u64); BLOCK_ROWS];
-        let mut hit_count = 0;
-        for (row, (&bias, lines)) in biases.iter().zip(products.chunks_exact(vectors)).enumerate() {
-            let mut queries = 0;
-            for (vector, (line, limit)) in lines.iter().zip(&self.limits).enumerate() {
-                let products = i32x16::from_slice(simd, &line.0);
-                let scores = i32x16::splat(simd, bias) - products - products;
-                let beats = scores.simd_lt(i32x16::from_slice(simd, &limit.0));
-                queries |= beats.to_bitmask() << (vector * LANES);
-            }
-            hits[hit_count] = (row, queries);
-            hit_count += usize::from(queries != 0);
-        }
-        for &(row, mut queries) in &hits[..hit_count] {
-            while queries != 0 {
-                let query = queries.trailing_zeros() as usize;
-                queries &= queries - 1;
-                let (vector, lane) = (query / LANES, query % LANES);
-                let score = biases[row] - 2 * products[row * vectors + vector].0[lane];
-                let list = &mut self.lists[query];
-                list.push(i64::from(score) << 32 | (first_row + row) as i64);
-                if list.len() == 2 * self.k {
-                    keep_least(list, self.k);
-                    self.limits[vector].0[lane] = score_of(list[self.k - 1]);
-                }
-            }
-        }
-    }
-
-    fn merged(mut self, other: Self) -> Self {
-        self.lists.iter_mut().zip(other.lists).for_each(|(list, more)| list.extend(more));
-        self
-    }
-}
-
-/// Leaves the `k` least keys, with the greatest of them last.
-fn keep_least(keys: &mut Vec<i64>, k: usize) {
-    keys.select_nth_unstable(k - 1);
-    keys.truncate(k);
-}
-
-fn score_of(key: i64) -> i32 {
-    (key >> 32) as i32
-}
-
 #[inline(always)]
 fn squared_norm(row: &[i8]) -> i32 {
     row.iter().map(|&x| i32::from(x) * i32::from(x)).sum()
@@ -198,9 +130,9 @@ fn squared_norm(row: &[i8]) -> i32 {
 fn squared_norms<S: Simd>(simd: S, rows: &[i8], norms: &mut [i32]) {
     for (row, norm) in rows.chunks_exact(rows.len() / norms.len()).zip(norms) {
         let (chunks, rest) = row.as_chunks::<32>();
-        let mut sums = fearless_simd::i32x8::splat(simd, 0);
+        let mut sums = i32x8::splat(simd, 0);
         for chunk in chunks {
-            let (low, high) = fearless_simd::i8x32::from_slice(simd, chunk).widen();
+            let (low, high) = i8x32::from_slice(simd, chunk).widen();
             sums += low.pairwise_dot_product(low) + high.pairwise_dot_product(high);
         }
         *norm = sums.reduce_sum() + squared_norm(rest);
@@ -214,12 +146,13 @@ mod tests {
 
     #[test]
     fn search_equals_sorting_all_rows_at_every_vector_width_and_thread_count() {
-        // One dimension makes many ties; the last two cases are large enough to be split.
+        // One dimension makes many ties; the largest cases are big enough to be split.
         for (rows, queries, dimensions, k) in [
             (1, 1, 5, 3),
             (900, 70, 1, 9),
             (500, 20, 70, 500),
             (40_000, 1, 64, 300),
+            (3000, 40, 2, 128),
             (9000, 99, 40, 1),
         ] {
             let index = QuantisedIndex::new(random_rows(rows * dimensions, 3), dimensions).unwrap();
