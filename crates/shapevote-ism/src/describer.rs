@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+
 use nalgebra::{Point3, Vector3};
 use shapevote_features::Shot;
 use shapevote_geometry::{
@@ -109,17 +111,33 @@ impl ShapeDescriber {
         Example::new(self.features(&shape)?, bounds)
     }
 
+    /// The points that are described, in the unit sphere about (0, 0, 0), with their normals.
+    ///
+    /// Another descriptor can start from here. Fails if the shape has no extent.
+    pub fn unit_cloud(&self, shape: &Shape) -> Result<PointCloud, Error> {
+        let shape = self.unit_shape(shape)?;
+        let normals = self.normals(&shape, &PointTree::new(&shape.points))?;
+        Ok(PointCloud::new(&shape.points)?.with_normals(&normals)?)
+    }
+
+    fn normals<'a>(
+        &self,
+        shape: &'a UnitShape,
+        tree: &PointTree,
+    ) -> Result<Cow<'a, [Vector3<f32>]>, Error> {
+        Ok(match &shape.normals {
+            Some(normals) => normals.into(),
+            None => tree.normals(self.options.normal_neighbours, shape.orientation)?.into(),
+        })
+    }
+
     fn features(&self, shape: &UnitShape) -> Result<Features, Error> {
         let (tree, keypoints) = rayon::join(
             || PointTree::new(&shape.points),
             || grid_keypoints(&shape.points, self.options.keypoint_spacing),
         );
-        let normals = match &shape.normals {
-            Some(normals) => normals,
-            None => &tree.normals(self.options.normal_neighbours, shape.orientation)?,
-        };
         let keypoints: Vec<_> = keypoints?.iter().map(|&i| shape.points[i as usize]).collect();
-        let shot = self.shot.describe_at(&tree, normals, &keypoints)?;
+        let shot = self.shot.describe_at(&tree, &self.normals(shape, &tree)?, &keypoints)?;
         let Placement { origin, unit } = shape.placement;
         Features::from_shot(shot, origin)?.placed(origin, unit)
     }
@@ -128,8 +146,11 @@ impl ShapeDescriber {
         let ShapeOptions { points, seed, trusts_normals, .. } = self.options;
         let thinned = |cloud: &PointCloud| -> Result<_, Error> {
             let cloud = cloud.select(&without_strays(cloud, points))?;
+            if trusts_normals && cloud.normals().is_some() {
+                return Ok((cloud, None));
+            }
             let sensor = cloud.sensor().place();
-            Ok((if trusts_normals { cloud } else { cloud.without_normals() }, sensor))
+            Ok((cloud.without_normals(), sensor))
         };
         let (cloud, sensor) = match shape {
             // Faces may be wound either way, so their normals are no guide.
