@@ -41,6 +41,18 @@ impl PointCloud {
         Self::from_fn(points.len(), |index| points[index].to_world())
     }
 
+    /// Like [`new`](Self::new), but reuses the memory of `points` if none is dropped.
+    pub fn from_vec(points: Vec<[f32; 3]>) -> Result<Self, Error> {
+        if !(1..=Self::MAX_POINTS).contains(&points.len()) {
+            return Self::new(&points);
+        }
+        let origin = origin::median(points.len(), |index| points[index].to_world());
+        match origin::to_local_in_place(&origin, points, MOST_TRUE_ZEROS) {
+            Ok(points) => Ok(Self::from_local(origin, points, None)),
+            Err(points) => Self::new(&points),
+        }
+    }
+
     /// Like [`new`](Self::new), for `count` points that are decoded on demand, each a few times.
     pub fn from_fn(count: usize, point: impl Fn(usize) -> Point3<f64>) -> Result<Self, Error> {
         Error::check_limit("points", count, Self::MAX_POINTS)?;

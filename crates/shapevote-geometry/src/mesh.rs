@@ -1,4 +1,8 @@
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use nalgebra::{Isometry3, Point3};
+use rayon::prelude::*;
 
 use crate::Error;
 use crate::origin::{self, WorldPoint};
@@ -36,22 +40,33 @@ impl Mesh {
     pub fn from_fn(
         count: usize,
         vertex: impl Fn(usize) -> Point3<f64>,
-        mut triangles: Vec<[u32; 3]>,
+        triangles: Vec<[u32; 3]>,
     ) -> Result<Self, Error> {
-        Error::check_limit("triangles", triangles.len(), Self::MAX_TRIANGLES)?;
-        Error::check_limit("vertices", count, 3 * Self::MAX_TRIANGLES)?;
-        if triangles.is_empty() {
-            return Err(Error::NoTriangles);
-        }
-        let corners = triangles.as_flattened_mut();
-        let mut used = vec![false; count];
-        for (corner, &index) in corners.iter().enumerate() {
-            let (triangle, vertex) = (corner / 3, index as usize);
-            match used.get_mut(vertex) {
-                Some(used) => *used = true,
-                None => return Err(Error::VertexOutOfRange { triangle, vertex, vertices: count }),
+        let used = used_vertices(count, &triangles)?;
+        Self::from_used(&used, vertex, triangles)
+    }
+
+    /// Like [`new`](Self::new), but reuses the memory of `vertices` if all are used.
+    pub fn from_vec(mut vertices: Vec<[f32; 3]>, triangles: Vec<[u32; 3]>) -> Result<Self, Error> {
+        let used = used_vertices(vertices.len(), &triangles)?;
+        if !used.contains(&false) {
+            let corners = triangles.as_flattened();
+            let origin =
+                origin::median(corners.len(), |at| vertices[corners[at] as usize].to_world());
+            match origin::to_local_in_place(&origin, vertices, usize::MAX) {
+                Ok(vertices) => return Ok(Self { origin, vertices, triangles }),
+                Err(unchanged) => vertices = unchanged,
             }
         }
+        Self::from_used(&used, |index| vertices[index].to_world(), triangles)
+    }
+
+    fn from_used(
+        used: &[bool],
+        vertex: impl Fn(usize) -> Point3<f64>,
+        mut triangles: Vec<[u32; 3]>,
+    ) -> Result<Self, Error> {
+        let (count, corners) = (used.len(), triangles.as_flattened_mut());
         let origin = origin::median(corners.len(), |corner| vertex(corners[corner] as usize));
         let mut vertices = Vec::with_capacity(used.iter().filter(|&&used| used).count());
         for index in (0..count).filter(|&index| used[index]) {
@@ -124,6 +139,29 @@ impl Mesh {
         let (origin, vertices) =
             origin::transform(&self.origin, &self.vertices, target_from_source, scale)?;
         Ok(Self { origin, vertices, triangles: self.triangles.clone() })
+    }
+}
+
+/// For each of `count` vertices, whether a triangle uses it. Checks the counts and the indices.
+fn used_vertices(count: usize, triangles: &[[u32; 3]]) -> Result<Vec<bool>, Error> {
+    Error::check_limit("triangles", triangles.len(), Mesh::MAX_TRIANGLES)?;
+    Error::check_limit("vertices", count, 3 * Mesh::MAX_TRIANGLES)?;
+    if triangles.is_empty() {
+        return Err(Error::NoTriangles);
+    }
+    let used: Vec<_> = (0..count).map(|_| AtomicBool::new(false)).collect();
+    let (corners, task) = (triangles.as_flattened(), 3 * origin::POINTS_A_TASK);
+    let mark_until_stray = |(chunk, corners): (usize, &[u32])| {
+        let used = used.as_slice();
+        let mark = |&index: &u32| used.get(index as usize).map(|it| it.store(true, Relaxed));
+        corners.iter().position(|index| mark(index).is_none()).map(|at| chunk * task + at)
+    };
+    match corners.par_chunks(task).enumerate().filter_map(mark_until_stray).min() {
+        Some(corner) => {
+            let (triangle, vertex) = (corner / 3, corners[corner] as usize);
+            Err(Error::VertexOutOfRange { triangle, vertex, vertices: count })
+        }
+        None => Ok(used.into_iter().map(AtomicBool::into_inner).collect()),
     }
 }
 

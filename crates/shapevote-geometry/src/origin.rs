@@ -1,6 +1,7 @@
 //! The split of world coordinates into an `f64` origin and `f32` offsets.
 
 use nalgebra::{Isometry3, Point3, Vector3};
+use rayon::prelude::*;
 
 use crate::Error;
 
@@ -10,6 +11,9 @@ const LARGEST_COORDINATE: f64 = 1e15;
 
 /// The origin only has to lie amid the points, so the median of this many is enough.
 const MEDIAN_SAMPLE: usize = 1024;
+
+/// Fewer points than this are converted sooner than another thread wakes up.
+pub(crate) const POINTS_A_TASK: usize = 1 << 16;
 
 /// A point as callers hold it: `[f32; 3]`, `[f64; 3]`, or a nalgebra point or vector of either.
 pub trait WorldPoint: Copy + Sync {
@@ -47,6 +51,40 @@ pub(crate) fn median(count: usize, point: impl Fn(usize) -> Point3<f64>) -> Poin
 #[inline]
 pub(crate) fn to_local(origin: &Point3<f64>, point: &Point3<f64>) -> Point3<f32> {
     (point - origin).map(|offset| offset as f32).into()
+}
+
+/// [`to_local`] of all `points` in their own memory, for an `origin` that an `f32` holds exactly.
+/// Gives them back unchanged if any is invalid, or more than `most_zeros` are (0, 0, 0).
+pub(crate) fn to_local_in_place(
+    origin: &Point3<f64>,
+    mut points: Vec<[f32; 3]>,
+    most_zeros: usize,
+) -> Result<Vec<Point3<f32>>, Vec<[f32; 3]>> {
+    // Plain loops over coordinates become vector code, so points are looked at only if need be.
+    let zeros_if_valid = |points: &[[f32; 3]]| {
+        let (mut invalid, mut zeros) = (0_u32, 0_u32);
+        for coordinate in points.as_flattened() {
+            invalid +=
+                u32::from(coordinate.is_nan() | (coordinate.abs() > LARGEST_COORDINATE as f32));
+            zeros += u32::from(*coordinate == 0.0);
+        }
+        let count = || points.iter().filter(|&point| *point == [0.0; 3]).count();
+        (invalid == 0).then(|| if zeros < 3 { 0 } else { count() })
+    };
+    let zeros: Option<usize> = points.par_chunks(POINTS_A_TASK).map(zeros_if_valid).sum();
+    if zeros.is_none_or(|zeros| zeros > most_zeros) {
+        return Err(points);
+    }
+    let shifts: [f32; 12] = std::array::from_fn(|at| origin[at % 3] as f32);
+    points.par_chunks_mut(POINTS_A_TASK).for_each(|points| {
+        let shift = |coordinates: &mut [f32]| {
+            coordinates.iter_mut().zip(shifts).for_each(|(coordinate, by)| *coordinate -= by);
+        };
+        let (fours, rest) = points.as_flattened_mut().as_chunks_mut::<12>();
+        fours.iter_mut().for_each(|four| shift(four));
+        shift(rest);
+    });
+    Ok(points.into_iter().map(Point3::from).collect())
 }
 
 #[inline]
