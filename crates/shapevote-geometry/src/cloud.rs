@@ -197,12 +197,30 @@ impl PointCloud {
             let requirement = "one or more indices of points";
             return Err(Error::InvalidOption { name: "the selection", requirement });
         }
+        Ok(self.gathered(indices))
+    }
+
+    /// Up to `count` points from all over the cloud, and at least one, without its strays: points
+    /// four times farther out than 99 % of the others, one of which would set the shape's size.
+    #[must_use]
+    pub fn bulk(&self, count: usize) -> Self {
+        // The local origin is the points' median, which strays do not move.
+        let reach = |index: usize| self.points[index].coords.amax();
+        let sample = || crate::stratified_indices(self.len(), count.max(1));
+        let mut reaches: Vec<f32> = sample().map(reach).collect();
+        let rank = (reaches.len() - 1) * 99 / 100;
+        let limit = 4.0 * *reaches.select_nth_unstable_by(rank, f32::total_cmp).1;
+        let kept = sample().filter(|&index| reach(index) <= limit).map(|index| index as u32);
+        self.gathered(&kept.collect::<Vec<_>>())
+    }
+
+    fn gathered(&self, indices: &[u32]) -> Self {
         fn gather<T: Copy>(values: &[T], indices: &[u32]) -> Vec<T> {
             indices.iter().map(|&index| values[index as usize]).collect()
         }
         let normals = self.normals().map(|normals| gather(normals, indices));
         let cloud = Self::from_local(self.origin, gather(&self.points, indices), normals);
-        Ok(Self { viewpoint: self.viewpoint, ..cloud })
+        Self { viewpoint: self.viewpoint, ..cloud }
     }
 
     /// The cloud scaled about the world's origin and then moved rigidly.
