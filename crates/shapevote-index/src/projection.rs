@@ -27,6 +27,8 @@ pub struct Projection {
     mean: Vec<f32>,
     /// One axis a column.
     axes: DMatrix<f32>,
+    /// A copy, since nalgebra's product of small matrices writes out of bounds on a strided view.
+    transposed: DMatrix<f32>,
 }
 
 impl Projection {
@@ -48,7 +50,8 @@ impl Projection {
         sample.iter_mut().for_each(|x| *x /= peak);
         let sample = DMatrix::from_vec(dimensions, sample.len() / dimensions, sample);
         let scatter = product(&sample, &sample.transpose()) / sample.len() as f32;
-        Ok(Self { mean, axes: principal_axes(&scatter, axes) })
+        let axes = principal_axes(&scatter, axes);
+        Ok(Self { mean, transposed: axes.transpose(), axes })
     }
 
     /// Rebuilds a projection from its [`mean`](Self::mean) and [`axes`](Self::axes).
@@ -59,7 +62,8 @@ impl Projection {
         let count = count_finite_rows(&axes, mean.len())?;
         let is_possible = (1..=mean.len()).contains(&count);
         Error::require(is_possible, "the axis count", "from 1 to the dimension count")?;
-        Ok(Self { axes: DMatrix::from_vec(mean.len(), count, axes), mean })
+        let axes = DMatrix::from_vec(mean.len(), count, axes);
+        Ok(Self { mean, transposed: axes.transpose(), axes })
     }
 
     /// The row that maps to zero.
@@ -92,20 +96,11 @@ impl Projection {
             subtract(&mut centred, &self.mean);
             let centred = DMatrixView::from_slice(&centred, input, count);
             let mut projected = DMatrixViewMut::from_slice(projected, output, count);
-            if count < FEW_ROWS {
-                self.axes.tr_mul_to(&centred, &mut projected);
-            } else {
-                let transposed =
-                    DMatrixView::from_slice_with_strides(self.axes(), output, input, input, 1);
-                projected.gemm(1.0, &transposed, &centred, 0.0);
-            }
+            projected.gemm(1.0, &self.transposed, &centred, 0.0);
         });
         Ok(projected)
     }
 }
-
-/// Below this, nalgebra leaves its blocked product for one that is slow on a transposed view.
-const FEW_ROWS: usize = 6;
 
 pub(crate) fn sample_mean(rows: &[f32], dimensions: usize) -> Vec<f32> {
     let sample = spread_rows(rows, dimensions, MOST_SAMPLES);
