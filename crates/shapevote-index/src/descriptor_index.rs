@@ -19,6 +19,10 @@ const SHORTLIST_PER_NEIGHBOUR: usize = 4;
 const LEAST_SPARE_CHECKS: usize = 7;
 /// Checking stops when a nearer row would need the scan to be off by this many deviations.
 const MARGIN: f64 = 2.5;
+/// The scan ranks poorly for a query beyond the rows' range, so many more rows come close.
+const CLIPPED_MARGIN: f64 = 4.0;
+/// The margin is doubled for a deviation that rests on only this many checks.
+const DOUBTED_CHECKS: f64 = 4.0;
 /// Fewer rows are scanned whole in less time than finding their axes would take.
 const LEAST_ROWS_TO_REDUCE: usize = 4096;
 /// Shortening to less of the variance than this costs more in checks than it saves in the scan.
@@ -184,8 +188,10 @@ impl DescriptorIndex {
                 let lists = candidates.found.par_chunks_exact(candidates.each);
                 let jobs = batch.par_iter_mut().zip(lists).with_min_len(16);
                 settled.par_extend(jobs.map_init(Vec::new, |checked, ((query, found), list)| {
+                    let is_clipped = code(*query).iter().any(|x| x.abs() == i8::MAX);
+                    let margin = if is_clipped { CLIPPED_MARGIN } else { MARGIN };
                     let query = &queries[*query * dimensions..][..dimensions];
-                    dispatch!(level, simd => self.check(simd, query, list, checked, found))
+                    dispatch!(level, simd => self.check(simd, query, list, margin, checked, found))
                 }));
             }
             let mut settled = settled.into_iter();
@@ -202,6 +208,7 @@ impl DescriptorIndex {
         simd: S,
         query: &[f32],
         candidates: &[Neighbour],
+        margin: f64,
         checked: &mut Vec<Neighbour>,
         found: &mut [Neighbour],
     ) -> bool {
@@ -227,7 +234,8 @@ impl DescriptorIndex {
                 checked.truncate(k);
                 let (mean, worst) = (sum / count, f64::from(checked[k - 1].squared_distance));
                 let deviation = (squares / count - mean * mean).max(0.0).sqrt();
-                is_settled = estimate + mean - MARGIN * deviation >= worst * (1.0 - 1e-6);
+                let margin = margin * (1.0 + DOUBTED_CHECKS / count);
+                is_settled = estimate + mean - margin * deviation >= worst * (1.0 - 1e-6);
                 if is_settled {
                     break;
                 }

@@ -184,3 +184,37 @@ fn gaussian<S: Simd>(squared: f32x8<S>) -> f32x8<S> {
     }
     sum
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn climbs_end_where_the_plain_shift_vanishes_at_every_vector_width() {
+        let best = Level::new();
+        let mut levels = vec![Level::baseline(), best];
+        #[cfg(target_arch = "x86_64")]
+        levels.extend(best.as_avx2().map(Level::Avx2));
+        let (space, mut random) = (MeanShift::new(0.4).unwrap(), fastrand::Rng::with_seed(1));
+        for count in [FEW_VOTES / 3, 3 * FEW_VOTES] {
+            let mut vote = |_| (Point3::from([(); 3].map(|()| 2.0 * random.f32())), random.f32());
+            let (votes, weights): (Vec<_>, Vec<_>) = (0..count).map(&mut vote).unzip();
+            let cells = Cells::new(&votes, &weights, 0.4).unwrap();
+            for (&seed, &level) in votes[..60].iter().zip(levels.iter().cycle()) {
+                let window = &mut Window::default();
+                let (mode, score) =
+                    dispatch!(level, simd => space.climb(simd, &cells, window, seed));
+                let (mut pull, mut density) = (Vector3::zeros(), 0.0);
+                for (vote, weight) in votes.iter().zip(&weights) {
+                    let offset = (vote - mode) / 0.4;
+                    if offset.norm() <= 1.0 {
+                        let weight = weight * (-offset.norm_squared() / 2.0).exp();
+                        (pull, density) = (pull + offset * weight, density + weight);
+                    }
+                }
+                assert!((score / density - 1.0).abs() < 1e-5, "{level:?}");
+                assert!(pull.norm() / density < 1.01 * LEAST_STEP, "{level:?}");
+            }
+        }
+    }
+}
