@@ -2,12 +2,9 @@
 
 use rayon::prelude::*;
 
-use crate::Error;
-use crate::input::{BATCH, Input};
-use crate::parts::{Parts, Triples};
-
-/// Fewer records than this are decoded sooner than another thread wakes up.
-pub(crate) const RECORDS_A_TASK: usize = 1 << 14;
+use crate::input::{Input, records_a_piece};
+use crate::parts::Parts;
+use crate::{Error, memory};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum ByteOrder {
@@ -118,18 +115,25 @@ impl Column {
 }
 
 /// The columns of a table that hold geometry.
-#[derive(Default)]
 pub(crate) struct Layout {
-    pub(crate) points: Option<[Column; 3]>,
+    pub(crate) points: [Column; 3],
     pub(crate) normals: Option<[Column; 3]>,
 }
 
+/// Where a run of records goes. The lists that the layout does not fill are empty.
+struct Target<'a> {
+    single: &'a mut [[f32; 3]],
+    double: &'a mut [[f64; 3]],
+    normals: &'a mut [[f32; 3]],
+}
+
 impl Layout {
-    /// Adds the `count` records that `data` holds to `parts`.
-    pub(crate) fn decode(&self, data: &[u8], count: usize, parts: &mut Parts) {
-        for (columns, triples) in self.targets(parts) {
-            decode_triples(columns, data, count, triples);
-        }
+    /// The `count` records that `data` holds.
+    pub(crate) fn decode(&self, data: &[u8], count: usize) -> Parts {
+        let (mut parts, run) = (self.allocate(count), records_a_piece(1));
+        let targets = targets(&mut parts, run).into_par_iter().enumerate();
+        targets.for_each(|(index, target)| self.fill(data, index * run, target));
+        parts
     }
 
     /// Consumes `count` records of `size` bytes, for which `input` has room.
@@ -138,60 +142,87 @@ impl Layout {
         input: &mut Input,
         count: usize,
         size: usize,
-        parts: &mut Parts,
-    ) -> Result<(), Error> {
-        for (columns, triples) in self.targets(parts) {
-            if fit_single(columns) {
-                triples.single.reserve_exact(count);
-            } else {
-                triples.double.reserve_exact(count);
-            }
-        }
-        let mut left = if size == 0 { 0 } else { count };
-        while left > 0 {
-            let records = left.min(BATCH.div_ceil(size));
-            self.decode(input.take(records * size)?, records, parts);
-            left -= records;
-        }
-        Ok(())
+    ) -> Result<Parts, Error> {
+        let mut parts = self.allocate(count);
+        let targets = targets(&mut parts, records_a_piece(size));
+        input.for_each_piece([count, size], targets, |data, target| self.fill(data, 0, target))?;
+        input.consume(count * size);
+        Ok(parts)
     }
 
-    fn targets<'a>(
-        &self,
-        parts: &'a mut Parts,
-    ) -> impl Iterator<Item = ([Column; 3], &'a mut Triples)> {
-        let points = self.points.map(|columns| (columns, &mut parts.points));
-        points.into_iter().chain(self.normals.map(|columns| (columns, &mut parts.normals)))
+    fn allocate(&self, count: usize) -> Parts {
+        let mut parts = Parts::default();
+        if self.points.iter().all(|column| column.scalar.fits_single()) {
+            parts.points.single = memory::zeros(count);
+        } else {
+            parts.points.double = memory::zeros(count);
+        }
+        parts.normals = memory::zeros(self.normals.map_or(0, |_| count));
+        parts
+    }
+
+    fn fill(&self, data: &[u8], first: usize, target: Target) {
+        let skip = |it: Column| Column { offset: it.offset + first * it.stride, ..it };
+        fill_triples(self.points.map(skip), data, target.single, |value| value as f32);
+        fill_triples(self.points.map(skip), data, target.double, |value| value);
+        if let Some(normals) = self.normals {
+            fill_triples(normals.map(skip), data, target.normals, |value| value as f32);
+        }
     }
 }
 
-fn fit_single(columns: [Column; 3]) -> bool {
-    columns.iter().all(|column| column.scalar.fits_single())
+fn targets(parts: &mut Parts, run: usize) -> Vec<Target<'_>> {
+    let count = parts.points.len().div_ceil(run);
+    let (mut single, mut double) =
+        (parts.points.single.chunks_mut(run), parts.points.double.chunks_mut(run));
+    let mut normals = parts.normals.chunks_mut(run);
+    let target = |_| Target {
+        single: single.next().unwrap_or_default(),
+        double: double.next().unwrap_or_default(),
+        normals: normals.next().unwrap_or_default(),
+    };
+    (0..count).map(target).collect()
 }
 
-fn decode_triples(columns: [Column; 3], data: &[u8], count: usize, triples: &mut Triples) {
-    let [x, y, z] = columns;
+fn fill_triples<T>(
+    columns: [Column; 3],
+    data: &[u8],
+    triples: &mut [[T; 3]],
+    cast: impl Fn(f64) -> T,
+) {
     let all =
         |scalar| columns.iter().all(|it| (it.scalar, it.order) == (scalar, ByteOrder::Little));
-    let any = |record| [x.get(data, record), y.get(data, record), z.get(data, record)];
-    let bytes = |record| [x.bytes(data, record), y.bytes(data, record), z.bytes(data, record)];
     if all(Scalar::F32) {
-        extend(&mut triples.single, count, |at| bytes(at).map(|it| f32::from_le_bytes(array(it))));
+        fill_alike(columns, data, triples, |bytes| cast(f32::from_le_bytes(bytes).into()));
     } else if all(Scalar::F64) {
-        extend(&mut triples.double, count, |at| bytes(at).map(|it| f64::from_le_bytes(array(it))));
-    } else if fit_single(columns) {
-        extend(&mut triples.single, count, |at| any(at).map(|value| value as f32));
+        fill_alike(columns, data, triples, |bytes| cast(f64::from_le_bytes(bytes)));
     } else {
-        extend(&mut triples.double, count, any);
+        for (record, triple) in triples.iter_mut().enumerate() {
+            *triple = columns.map(|column| cast(column.get(data, record)));
+        }
     }
 }
 
-/// Appends `count` items, on all threads if they are many.
-pub(crate) fn extend<T: Send>(items: &mut Vec<T>, count: usize, item: impl Fn(usize) -> T + Sync) {
-    if count < 2 * RECORDS_A_TASK {
-        items.extend((0..count).map(item));
+/// The usual case, with a loop of its own for each type: three numbers of `N` bytes.
+fn fill_alike<const N: usize, T>(
+    [x, y, z]: [Column; 3],
+    data: &[u8],
+    triples: &mut [[T; 3]],
+    decode: impl Fn([u8; N]) -> T,
+) {
+    let are_adjacent = (y.offset, z.offset) == (x.offset + N, x.offset + 2 * N);
+    if are_adjacent && x.stride == 3 * N {
+        let (numbers, _) = data[x.offset..].as_chunks();
+        triples
+            .as_flattened_mut()
+            .iter_mut()
+            .zip(numbers)
+            .for_each(|(to, &from)| *to = decode(from));
     } else {
-        items.par_extend((0..count).into_par_iter().with_min_len(RECORDS_A_TASK).map(&item));
+        for (record, triple) in triples.iter_mut().enumerate() {
+            let number = |column: Column| decode(array(column.bytes(data, record)));
+            *triple = [number(x), number(y), number(z)];
+        }
     }
 }
 

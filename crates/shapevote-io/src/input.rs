@@ -1,8 +1,9 @@
 //! A window that slides over a file, so that large files are never in memory as a whole.
 
-use std::io::Read;
+use positioned_io::ReadAt;
+use rayon::prelude::*;
 
-use crate::Error;
+use crate::{Error, memory};
 
 /// Bytes taken in at a time: enough to share among threads, few enough to stay in their caches.
 pub(crate) const BATCH: usize = 1 << 21;
@@ -10,50 +11,86 @@ pub(crate) const BATCH: usize = 1 << 21;
 /// Enough to tell a format, or a table's layout, by.
 pub(crate) const HEAD: usize = 1 << 16;
 
-/// A stream of known length.
+/// Bytes of binary records that one thread takes in at a time; they fit its second-level cache.
+const PIECE: usize = 1 << 18;
+
+/// How many records of `size` bytes make a piece of [`Input::for_each_piece`].
+pub(crate) fn records_a_piece(size: usize) -> usize {
+    PIECE.div_ceil(size.max(1))
+}
+
+/// A file or a slice, and how much of it has been consumed.
 pub(crate) struct Input<'a> {
-    reader: &'a mut dyn Read,
+    source: &'a (dyn ReadAt + Sync),
+    length: usize,
+    position: usize,
     buffer: Vec<u8>,
+    /// The part of the buffer that holds the bytes from `position` on.
     window: std::ops::Range<usize>,
-    /// Bytes that the reader has yet to give.
-    unread: usize,
     /// Lines of text consumed so far.
     pub(crate) line: usize,
 }
 
 impl<'a> Input<'a> {
-    pub(crate) fn new(reader: &'a mut dyn Read, length: usize) -> Self {
-        Self { reader, buffer: Vec::new(), window: 0..0, unread: length, line: 0 }
+    pub(crate) fn new(source: &'a (dyn ReadAt + Sync), length: usize) -> Self {
+        Self { source, length, position: 0, buffer: Vec::new(), window: 0..0, line: 0 }
     }
 
     /// Bytes not yet consumed.
     pub(crate) fn remaining(&self) -> usize {
-        self.window.len() + self.unread
+        self.length - self.position
     }
 
     /// The next `wanted` bytes, or all that remain.
     pub(crate) fn peek(&mut self, wanted: usize) -> Result<&[u8], Error> {
         let wanted = wanted.min(self.remaining());
-        let held = self.window.len();
-        if held < wanted {
+        if self.window.len() < wanted {
             let filled = wanted.max(2 * HEAD).min(self.remaining());
             if self.buffer.len() < filled {
-                let mut larger = vec![0; filled];
-                larger[..held].copy_from_slice(&self.buffer[self.window.clone()]);
-                self.buffer = larger;
-            } else {
-                self.buffer.copy_within(self.window.clone(), 0);
+                self.buffer = memory::zeros(filled);
             }
-            self.reader.read_exact(&mut self.buffer[held..filled])?;
-            self.unread -= filled - held;
+            let (source, position) = (self.source, self.position);
+            run_all(self.buffer[..filled].chunks_mut(PIECE).collect(), |_, index, piece| {
+                Ok(source.read_exact_at((position + index * PIECE) as u64, piece)?)
+            })?;
             self.window = 0..filled;
         }
         Ok(&self.buffer[self.window.start..][..wanted])
     }
 
-    /// Moves past `count` bytes that were peeked at.
+    /// Moves past `count` bytes, which remain.
     pub(crate) fn consume(&mut self, count: usize) {
-        self.window.start += count;
+        self.position += count;
+        self.window.start = self.window.end.min(self.window.start + count);
+    }
+
+    /// Lets go of the buffer, which [`take`](Self::take) may have made large.
+    pub(crate) fn release(&mut self) {
+        (self.buffer, self.window) = (Vec::new(), 0..0);
+    }
+
+    /// Reads the next `count` records of `size` bytes, which remain, without consuming them.
+    ///
+    /// All threads take part: `decode` gets each piece with the one of `targets` in its turn.
+    pub(crate) fn for_each_piece<T: Send>(
+        &self,
+        [count, size]: [usize; 2],
+        targets: Vec<T>,
+        decode: impl Fn(&[u8], T) + Sync,
+    ) -> Result<(), Error> {
+        let step = records_a_piece(size) * size;
+        run_all(targets, |buffer, index, target| {
+            let (start, end) = (index * step, (count * size).min((index + 1) * step));
+            match self.buffer[self.window.clone()].get(start..end) {
+                Some(held) => decode(held, target),
+                None => {
+                    buffer.resize(end - start, 0);
+                    self.source.read_exact_at((self.position + start) as u64, buffer)?;
+                    decode(buffer, target);
+                }
+            }
+            Ok(())
+        })
     }
 
     /// Consumes and returns the next `wanted` bytes, or all that remain.
@@ -96,4 +133,14 @@ impl<'a> Input<'a> {
     pub(crate) fn error_on_line(&self, problem: impl Into<String>) -> Error {
         Error::Line { line: self.line, problem: problem.into() }
     }
+}
+
+/// Runs `work` on each job, with its index and a buffer to reuse; on all threads, if that pays.
+fn run_all<T: Send>(
+    jobs: Vec<T>,
+    work: impl Fn(&mut Vec<u8>, usize, T) -> Result<(), Error> + Sync,
+) -> Result<(), Error> {
+    const LEAST_JOBS_A_TASK: usize = 4;
+    let jobs = jobs.into_par_iter().with_min_len(LEAST_JOBS_A_TASK).enumerate();
+    jobs.try_for_each_init(Vec::new, |buffer, (index, job)| work(buffer, index, job))
 }

@@ -4,8 +4,7 @@ use shapevote_geometry::{PointCloud, Shape};
 
 use crate::Error;
 use crate::binary::{ByteOrder, Column, Layout, Scalar};
-use crate::input::{BATCH, HEAD, Input};
-use crate::parts::Parts;
+use crate::input::{HEAD, Input};
 
 /// LASzip sets one of the two high bits of the point format.
 const COMPRESSED: u8 = 0b1100_0000;
@@ -30,21 +29,18 @@ pub(crate) fn read(input: &mut Input) -> Result<Shape, Error> {
     let size = usize::from(header.point_data_record_length);
     let scale = [header.x_scale_factor, header.y_scale_factor, header.z_scale_factor];
     let shift = [header.x_offset, header.y_offset, header.z_offset];
-    let mut before = header.offset_to_point_data as usize;
+    let before = header.offset_to_point_data as usize;
     if size < SHORTEST_RECORD || before < header.header_size.into() || scale.contains(&0.0) {
         let problem = "the header's record length, offset to the points or scale is impossible";
         return Err(Error::Malformed(problem.into()));
     }
-    while before > 0 && input.remaining() > 0 {
-        before -= input.take(before.min(BATCH))?.len();
-    }
+    input.consume(before.min(input.remaining()));
     input.check_room(count, size, "points")?;
     Error::check_limit("points", count, PointCloud::MAX_POINTS)?;
     let column =
         |offset| Column { offset, stride: size, scalar: Scalar::I32, order: ByteOrder::Little };
-    let mut parts = Parts::default();
-    Layout { points: Some([0, 4, 8].map(column)), normals: None }
-        .read(input, count, size, &mut parts)?;
+    let layout = Layout { points: [0, 4, 8].map(column), normals: None };
+    let mut parts = layout.read(input, count, size)?;
     for point in &mut parts.points.double {
         *point = [0, 1, 2].map(|axis| point[axis] * scale[axis] + shift[axis]);
     }

@@ -11,6 +11,7 @@ mod input;
 #[cfg(feature = "las")]
 mod las;
 mod lines;
+mod memory;
 mod npy;
 mod obj;
 mod off;

@@ -37,9 +37,7 @@ pub(crate) fn read(input: &mut Input) -> Result<Array, Error> {
         DType::Plain(kind) => read_plain(input, column(&kind, 0, size)?, &shape, header.order()),
         DType::Record(fields) => {
             Error::check_limit("points", count, PointCloud::MAX_POINTS)?;
-            let mut parts = Parts::default();
-            record_layout(&fields, size)?.read(input, count, size, &mut parts)?;
-            Ok(Array::Points(parts))
+            Ok(Array::Points(record_layout(&fields, size)?.read(input, count, size)?))
         }
         DType::Array(..) => Err(not_numbers()),
     }
@@ -109,7 +107,7 @@ fn record_layout(fields: &[npyz::Field], size: usize) -> Result<Layout, Error> {
     }
     let points = find_triple(POINT_NAMES, columns.iter().copied())
         .ok_or_else(|| Error::NoGeometry("the array has no numeric fields x, y and z".into()))?;
-    Ok(Layout { points: Some(points), normals: find_triple(NORMAL_NAMES, columns.iter().copied()) })
+    Ok(Layout { points, normals: find_triple(NORMAL_NAMES, columns.iter().copied()) })
 }
 
 /// `values` runs through all of the array's numbers in the order in which they are stored.
@@ -129,7 +127,9 @@ fn read_plain(
             return Err(not_depth("an array of colours"));
         }
         [rows, columns, width @ (3 | 4 | 6)] => (rows * columns, width),
-        [height @ (4..), width @ (3..)] => return read_depths(input, values, [width, height], order),
+        [height @ (4..), width @ (3..)] => {
+            return read_depths(input, values, [width, height], order);
+        }
         _ => {
             return Err(Error::Unsupported(format!(
                 "the array has the shape {shape:?}: save points as N x 3, one a row, or depths as \
@@ -143,12 +143,11 @@ fn read_plain(
         if order == Order::C { (size, width * size) } else { (count * size, size) };
     let triple =
         |first: usize| [0, 1, 2].map(|it| Column { offset: (first + it) * step, stride, ..values });
-    let layout = Layout { points: Some(triple(0)), normals: (width >= 6).then(|| triple(3)) };
-    let mut parts = Parts::default();
-    match order {
-        Order::C => layout.read(input, count, stride, &mut parts)?,
-        Order::Fortran => layout.decode(input.take_all()?, count, &mut parts),
-    }
+    let layout = Layout { points: triple(0), normals: (width >= 6).then(|| triple(3)) };
+    let mut parts = match order {
+        Order::C => layout.read(input, count, stride)?,
+        Order::Fortran => layout.decode(input.take_all()?, count),
+    };
     parts.drop_doubtful_normals();
     Ok(Array::Points(parts))
 }

@@ -42,7 +42,7 @@ impl LineFormat for Body {
             }
             // They serve a cloud only, and a faulty one only spoils the normals.
             b"vn" if parts.triangles.is_empty() => {
-                parts.normals.single.push(fields.point().unwrap_or_default().map(|it| it as f32));
+                parts.normals.push(fields.point().unwrap_or_default().map(|it| it as f32));
             }
             b"surf" => return Err("free-form surfaces are not read: export them as a mesh".into()),
             [b'v' | b'f', b'0'..=b'9' | b'-' | b',' | b';' | 0x80.., ..]

@@ -87,7 +87,7 @@ impl LineFormat for Body {
             }
             parts.points.double.push(point);
             if self.has_normals && self.faces == 0 {
-                parts.normals.single.push(fields.point()?.map(|component| component as f32));
+                parts.normals.push(fields.point()?.map(|component| component as f32));
             }
             Ok(())
         } else if record < self.vertices + self.faces {

@@ -1,18 +1,18 @@
 //! What the readers gather, and its way to a shape.
 
-use nalgebra::Point3;
+use nalgebra::{Point3, Vector3};
 use shapevote_geometry::{Mesh, PointCloud, Shape};
 
 use crate::{Error, polygon};
 
-/// Points or normals in the precision that the file has. A reader fills one of the two lists.
+/// Points in the precision that the file has. A reader fills one of the two lists.
 #[derive(Default)]
-pub(crate) struct Triples {
+pub(crate) struct Points {
     pub(crate) single: Vec<[f32; 3]>,
     pub(crate) double: Vec<[f64; 3]>,
 }
 
-impl Triples {
+impl Points {
     pub(crate) fn len(&self) -> usize {
         self.single.len() + self.double.len()
     }
@@ -22,19 +22,19 @@ impl Triples {
         let single = || self.single.get(index).map(|triple| triple.map(f64::from));
         self.double.get(index).copied().or_else(single).map(Point3::from)
     }
+}
 
-    fn append(&mut self, other: &Self) {
-        self.single.extend_from_slice(&other.single);
-        self.double.extend_from_slice(&other.double);
-    }
+/// Takes over the memory of `next` if `items` has none.
+fn append<T: Copy>(items: &mut Vec<T>, next: Vec<T>) {
+    if items.is_empty() { *items = next } else { items.extend_from_slice(&next) }
 }
 
 /// The content of a file, or of a piece of one.
 #[derive(Default)]
 pub(crate) struct Parts {
-    pub(crate) points: Triples,
+    pub(crate) points: Points,
     /// Used if there is one for each point of a cloud.
-    pub(crate) normals: Triples,
+    pub(crate) normals: Vec<[f32; 3]>,
     pub(crate) triangles: Vec<[u32; 3]>,
     /// The runs of `triangles` that are fans over polygons.
     pub(crate) fans: Vec<std::ops::Range<u32>>,
@@ -66,38 +66,34 @@ impl Parts {
     pub(crate) fn append(&mut self, next: Self) -> Result<(), Error> {
         let shift = self.triangles.len() as u32;
         self.fans.extend(next.fans.iter().map(|fan| fan.start + shift..fan.end + shift));
-        self.triangles.extend_from_slice(&next.triangles);
-        self.points.append(&next.points);
-        self.normals.append(&next.normals);
+        append(&mut self.triangles, next.triangles);
+        append(&mut self.points.single, next.points.single);
+        append(&mut self.points.double, next.points.double);
+        append(&mut self.normals, next.normals);
         self.viewpoint = self.viewpoint.or(next.viewpoint);
-        self.check_limits()
+        Error::check_limit("points", self.points.len(), PointCloud::MAX_POINTS)?;
+        Error::check_limit("triangles", self.triangles.len(), Mesh::MAX_TRIANGLES)
     }
 
     /// For columns without names, which may as well be colours: normals have unit length, and
     /// unlike colours, some negative component.
     pub(crate) fn drop_doubtful_normals(&mut self) {
-        let normals = (0..self.normals.len()).filter_map(|index| self.normals.get(index));
-        let mut normals =
-            normals.map(|normal| normal.coords).filter(|it| it.norm_squared().is_normal());
+        let normals = self.normals.iter().map(|&normal| Vector3::from(normal));
+        let mut normals = normals.filter(|normal| normal.norm_squared().is_normal());
         let are_unit = normals.clone().all(|normal| (normal.norm() - 1.0).abs() < 0.02);
         if !are_unit || !normals.any(|normal| normal.min() < 0.0) {
-            self.normals = Triples::default();
+            self.normals = Vec::new();
         }
-    }
-
-    pub(crate) fn check_limits(&self) -> Result<(), Error> {
-        Error::check_limit("points", self.points.len(), PointCloud::MAX_POINTS)?;
-        Error::check_limit("triangles", self.triangles.len(), Mesh::MAX_TRIANGLES)
     }
 
     /// A mesh if there are triangles, or else a cloud.
     pub(crate) fn into_shape(mut self) -> Result<Shape, Error> {
         polygon::mend_fans(&mut self)?;
-        let Self { points: Triples { single, double }, normals, triangles, viewpoint, .. } = self;
+        let Self { points: Points { single, double }, normals, triangles, viewpoint, .. } = self;
         let count = single.len() + double.len();
         if !triangles.is_empty() {
             return Ok(Shape::Mesh(if double.is_empty() {
-                Mesh::new(&single, triangles)?
+                Mesh::from_vec(single, triangles)?
             } else {
                 Mesh::new(&double, triangles)?
             }));
@@ -105,12 +101,14 @@ impl Parts {
         if count == 0 {
             return Err(Error::NoGeometry("it has no points and no faces".into()));
         }
-        let mut cloud =
-            if double.is_empty() { PointCloud::new(&single)? } else { PointCloud::new(&double)? };
-        drop((single, double));
+        let mut cloud = if double.is_empty() {
+            PointCloud::from_vec(single)?
+        } else {
+            PointCloud::new(&double)?
+        };
+        drop(double);
         if normals.len() == count {
-            cloud =
-                cloud.with_normals_from_fn(|index| normals.get(index).unwrap_or_default().coords);
+            cloud = cloud.with_normals(&normals)?;
         }
         Ok(cloud.with_viewpoint(viewpoint)?.into())
     }

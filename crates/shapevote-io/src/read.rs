@@ -36,7 +36,7 @@ pub fn read_with_options(path: impl AsRef<Path>, options: &ReadOptions) -> Resul
         if path.is_dir() {
             return Err(Error::Unsupported("this is a folder: name the files in it".into()));
         }
-        let mut file = File::open(path)?;
+        let file = File::open(path)?;
         let metadata = file.metadata()?;
         let context = Context { path: Some(path), options };
         let parse = |input: &mut Input| {
@@ -45,10 +45,10 @@ pub fn read_with_options(path: impl AsRef<Path>, options: &ReadOptions) -> Resul
             context.parse(input, format)
         };
         if metadata.is_file() {
-            parse(&mut Input::new(&mut file, metadata.len().try_into().unwrap_or(usize::MAX)))
+            parse(&mut Input::new(&file, metadata.len().try_into().unwrap_or(usize::MAX)))
         } else {
             let bytes = read_to_end(file)?;
-            parse(&mut Input::new(&mut bytes.as_slice(), bytes.len()))
+            parse(&mut Input::new(&bytes, bytes.len()))
         }
     })
 }
@@ -64,9 +64,8 @@ pub fn read_with_options(path: impl AsRef<Path>, options: &ReadOptions) -> Resul
 /// assert!(matches!(shape, Shape::Cloud(cloud) if cloud.len() == 2));
 /// # Ok::<(), shapevote_io::Error>(())
 /// ```
-pub fn read_bytes(mut bytes: &[u8], format: Format, options: &ReadOptions) -> Result<Shape, Error> {
-    let length = bytes.len();
-    Context { path: None, options }.parse(&mut Input::new(&mut bytes, length), format)
+pub fn read_bytes(bytes: &[u8], format: Format, options: &ReadOptions) -> Result<Shape, Error> {
+    Context { path: None, options }.parse(&mut Input::new(&bytes, bytes.len()), format)
 }
 
 /// Like [`read_bytes`], from all that `reader` gives.
@@ -96,7 +95,7 @@ impl Context<'_> {
             Some((encoding, mark)) if encoding == encoding_rs::UTF_8 => input.consume(mark),
             Some(_) => {
                 let text = decode_text(input.take_all()?);
-                return self.dispatch(&mut Input::new(&mut text.as_bytes(), text.len()), format);
+                return self.dispatch(&mut Input::new(&text.as_bytes(), text.len()), format);
             }
             None => {}
         }

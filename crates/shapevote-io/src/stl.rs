@@ -2,15 +2,16 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use rayon::prelude::*;
 use shapevote_geometry::{Mesh, Shape};
 
-use crate::Error;
-use crate::binary::{array, extend};
+use crate::binary::array;
 use crate::error::quoted;
 use crate::fields::Fields;
-use crate::input::{BATCH, Input};
+use crate::input::{BATCH, Input, records_a_piece};
 use crate::lines::{self, LineFormat};
 use crate::parts::Parts;
+use crate::{Error, memory};
 
 /// Eighty bytes of free text, then the number of triangles.
 const HEADER: usize = 84;
@@ -32,7 +33,16 @@ pub(crate) fn read(input: &mut Input) -> Result<Shape, Error> {
         return Err(Error::NoGeometry("its triangle count is 0".into()));
     }
     Error::check_limit("triangles", count, Mesh::MAX_TRIANGLES)?;
-    extend(&mut parts.triangles, count, |at| [0, 1, 2].map(|corner| 3 * at as u32 + corner));
+    parts.triangles = memory::zeros(count);
+    let run = records_a_piece(1);
+    parts.triangles.as_flattened_mut().par_chunks_mut(run).enumerate().for_each(
+        |(index, corners)| {
+            corners
+                .iter_mut()
+                .zip(index * run..)
+                .for_each(|(corner, vertex)| *corner = vertex as u32);
+        },
+    );
     parts.into_shape()
 }
 
@@ -55,15 +65,16 @@ fn read_binary(input: &mut Input) -> Result<Parts, Error> {
     input.check_room(count, RECORD, "triangles")?;
     Error::check_limit("triangles", count, Mesh::MAX_TRIANGLES)?;
     let held = input.remaining() / RECORD;
-    let mut triangles = Vec::with_capacity(count);
-    while triangles.len() < count {
-        let wanted = (count - triangles.len()).min(BATCH / RECORD);
-        let (records, _) = input.take(wanted * RECORD)?.as_chunks::<RECORD>();
-        extend(&mut triangles, wanted, |at| {
-            let number = |offset: usize| f32::from_le_bytes(array(&records[at][offset..]));
-            [12, 24, 36].map(|corner| [number(corner), number(corner + 4), number(corner + 8)])
-        });
-    }
+    let mut triangles = memory::zeros::<[[f32; 3]; 3]>(count);
+    let targets = triangles.chunks_mut(records_a_piece(RECORD)).collect();
+    input.for_each_piece([count, RECORD], targets, |data, triangles| {
+        for (triangle, record) in triangles.iter_mut().zip(data.as_chunks::<RECORD>().0) {
+            let (numbers, _) = record[12..48].as_chunks();
+            let coordinates = triangle.as_flattened_mut().iter_mut();
+            coordinates.zip(numbers).for_each(|(to, &from)| *to = f32::from_le_bytes(from));
+        }
+    })?;
+    input.consume(count * RECORD);
     if held > count && input.peek(BATCH)?.iter().any(|&byte| byte != 0) {
         return Err(Error::Malformed(format!(
             "the header counts {count} triangles, but the data holds {held}: export it again"

@@ -41,8 +41,12 @@ pub(super) struct Header {
 }
 
 impl Header {
-    pub(super) fn points(&self) -> Option<[usize; 3]> {
-        find_triple(POINT_NAMES, self.fields.iter().map(|field| field.name.as_str()).zip(0..))
+    pub(super) fn points(&self) -> Result<[usize; 3], Error> {
+        let names = self.fields.iter().map(|field| field.name.as_str());
+        find_triple(POINT_NAMES, names.clone().zip(0..)).ok_or_else(|| {
+            let names = quoted(names.collect::<Vec<_>>().join(" "));
+            Error::NoGeometry(format!("its fields {names} include no x, y and z"))
+        })
     }
 
     pub(super) fn normals(&self) -> Option<[usize; 3]> {
@@ -150,10 +154,7 @@ pub(super) fn read(input: &mut Input) -> Result<Header, Error> {
     let pose = entries.values::<f64>("VIEWPOINT", 7)?.filter(|pose| *pose != NO_VIEWPOINT);
     let viewpoint = pose.map(|pose| Point3::from_slice(&pose[..3]));
     let header = Header { fields: entries.fields()?, count: entries.count()?, viewpoint, encoding };
-    if header.points().is_none() {
-        let fields = quoted(&entries.0["FIELDS"].1);
-        return Err(Error::NoGeometry(format!("its fields {fields} include no x, y and z")));
-    }
+    header.points()?;
     if header.count == 0 {
         return Err(Error::NoGeometry("the header declares 0 points".into()));
     }

@@ -11,7 +11,7 @@ pub(super) fn decompress(mut packed: &[u8], size: usize) -> Option<Vec<u8>> {
     if size > packed.len().saturating_mul(BEST_RATIO) {
         return None;
     }
-    let (mut data, mut filled) = (vec![0; size + PIECE], 0);
+    let (mut data, mut filled) = (crate::memory::zeros(size + PIECE), 0);
     while let Some(&control) = packed.split_off_first() {
         let (high, low) = (usize::from(control >> 5), usize::from(control & 31));
         let length = match high {

@@ -22,39 +22,36 @@ pub(crate) fn read(input: &mut Input) -> Result<Shape, Error> {
         Encoding::Compressed => {}
     }
     Error::check_limit("points", header.count, PointCloud::MAX_POINTS)?;
-    let mut parts = Parts::default();
-    match header.encoding {
-        Encoding::Ascii => parts = read_ascii(input, &header)?,
+    let parts = match header.encoding {
+        Encoding::Ascii => read_ascii(input, &header)?,
         Encoding::Binary => {
-            let layout = layout(&header, |field| (header.offset_of(field), size));
-            layout.read(input, header.count, size, &mut parts)?;
+            let layout = layout(&header, |field| (header.offset_of(field), size))?;
+            layout.read(input, header.count, size)?
         }
-        Encoding::Compressed => read_compressed(input, header.without_padding(), &mut parts)?,
-    }
+        Encoding::Compressed => read_compressed(input, &header.without_padding())?,
+    };
     Parts { viewpoint: header.viewpoint, ..parts }.into_shape()
 }
 
 /// `place` gives the offset and the stride of a field.
-fn layout(header: &Header, place: impl Fn(usize) -> (usize, usize)) -> Layout {
+fn layout(header: &Header, place: impl Fn(usize) -> (usize, usize)) -> Result<Layout, Error> {
     let column = |field: usize| {
         let (offset, stride) = place(field);
         Column { offset, stride, scalar: header.fields[field].scalar, order: ByteOrder::Little }
     };
-    Layout {
-        points: header.points().map(|fields| fields.map(column)),
-        normals: header.normals().map(|fields| fields.map(column)),
-    }
+    let normals = header.normals().map(|fields| fields.map(column));
+    Ok(Layout { points: header.points()?.map(column), normals })
 }
 
 /// The block unpacks to one field after another, each for all points.
-fn read_compressed(input: &mut Input, unpadded: Header, parts: &mut Parts) -> Result<(), Error> {
+fn read_compressed(input: &mut Input, header: &Header) -> Result<Parts, Error> {
     let short = || Error::Truncated("the compressed block is shorter than its stated size".into());
     let sizes = input.take(8)?.first_chunk::<8>().ok_or_else(short)?;
     let [packed, unpacked] = [0, 4].map(|at| u32::from_le_bytes(array(&sizes[at..])) as usize);
     if packed > input.remaining() {
         return Err(short());
     }
-    let (header, count) = (&unpadded, unpadded.count);
+    let count = header.count;
     let expected = count.saturating_mul(header.offset_of(header.fields.len()));
     if unpacked != expected {
         return Err(Error::Malformed(format!(
@@ -63,9 +60,9 @@ fn read_compressed(input: &mut Input, unpadded: Header, parts: &mut Parts) -> Re
     }
     let data = lzf::decompress(input.take(packed)?, unpacked)
         .ok_or_else(|| Error::Malformed("the compressed block is damaged".into()))?;
-    let layout = layout(header, |at| (count * header.offset_of(at), header.fields[at].size()));
-    layout.decode(&data, count, parts);
-    Ok(())
+    input.release();
+    let layout = layout(header, |at| (count * header.offset_of(at), header.fields[at].size()))?;
+    Ok(layout.decode(&data, count))
 }
 
 /// One point a line.
@@ -120,7 +117,7 @@ impl LineFormat for AsciiBody {
         };
         parts.points.double.push([x, y, z]);
         if self.has_normals {
-            parts.normals.single.push([nx as f32, ny as f32, nz as f32]);
+            parts.normals.push([nx as f32, ny as f32, nz as f32]);
         }
         Ok(())
     }

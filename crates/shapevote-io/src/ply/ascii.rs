@@ -66,7 +66,7 @@ fn parse_record(element: &Element, mut fields: Fields, parts: &mut Parts) -> Res
         parts.points.double.push(point);
     }
     if let Some(normal) = normal {
-        parts.normals.single.push(normal);
+        parts.normals.push(normal);
     }
     fields.finish()
 }

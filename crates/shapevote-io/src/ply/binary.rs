@@ -1,9 +1,11 @@
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use super::header::{Element, Property, Role};
 use super::index;
-use crate::Error;
 use crate::binary::{ByteOrder, Column, Layout, Scalar, array};
-use crate::input::{BATCH, HEAD, Input};
+use crate::input::{BATCH, HEAD, Input, records_a_piece};
 use crate::parts::Parts;
+use crate::{Error, memory};
 
 pub(super) fn read(
     input: &mut Input,
@@ -13,25 +15,19 @@ pub(super) fn read(
     let mut parts = Parts::default();
     let is_mesh = elements.iter().any(|it| it.has(Role::Polygon) || it.has(Role::Strips));
     for element in elements {
-        let size = scalars_size(&element.properties);
-        let columns = |role: fn(usize) -> Role| {
-            let [x, y, z] = [0, 1, 2].map(|axis| {
-                let at = element.properties.iter().position(|it| it.role == role(axis))?;
-                let (offset, scalar) =
-                    (scalars_size(&element.properties[..at]), element.properties[at].scalar);
-                Some(Column { offset, stride: size, scalar, order })
-            });
-            Some([x?, y?, z?])
+        let normals = columns(element, Role::Normal, order).filter(|_| !is_mesh);
+        let layout = columns(element, Role::Point, order).map(|points| Layout { points, normals });
+        let has_lists = element.properties.iter().any(|property| property.list.is_some());
+        let content = match (layout, read_triangles(input, element, order)?) {
+            (_, Some(triangles)) => Parts { triangles, ..Parts::default() },
+            (Some(layout), _) if !has_lists => {
+                let size = scalars_size(&element.properties);
+                input.check_room(element.count, size, &element.records())?;
+                layout.read(input, element.count, size)?
+            }
+            (layout, _) => read_one_by_one(input, element, order, layout)?,
         };
-        let normals = columns(Role::Normal).filter(|_| !is_mesh);
-        let layout = Layout { points: columns(Role::Point), normals };
-        if element.properties.iter().any(|it| it.list.is_some()) || element.has(Role::Viewpoint(0))
-        {
-            read_with_lists(input, element, order, &layout, &mut parts)?;
-        } else {
-            input.check_room(element.count, size, &element.records())?;
-            layout.read(input, element.count, size, &mut parts)?;
-        }
+        parts.append(content)?;
     }
     let extra = input.remaining();
     if input.peek(HEAD)?.iter().any(|byte| !b"\0\n\r\x1a ".contains(byte)) {
@@ -48,55 +44,57 @@ fn scalars_size(properties: &[Property]) -> usize {
     properties.iter().filter(|it| it.list.is_none()).map(|it| it.scalar.size()).sum()
 }
 
-/// Reads records of varying length. `layout` describes them with their lists left out.
-fn read_with_lists(
+/// Where the three axes of a role lie in a record, lists left out.
+fn columns(element: &Element, role: fn(usize) -> Role, order: ByteOrder) -> Option<[Column; 3]> {
+    let properties = &element.properties;
+    let [x, y, z] = [0, 1, 2].map(|axis| {
+        let at = properties.iter().position(|property| property.role == role(axis))?;
+        let [offset, stride] = [&properties[..at], properties].map(scalars_size);
+        Some(Column { offset, stride, scalar: properties[at].scalar, order })
+    });
+    Some([x?, y?, z?])
+}
+
+/// Reads records of any kind and of varying length.
+fn read_one_by_one(
     input: &mut Input,
     element: &Element,
     order: ByteOrder,
-    layout: &Layout,
-    parts: &mut Parts,
-) -> Result<(), Error> {
-    let triangles = TriangleRecord::of(element, order);
-    if element.has(Role::Polygon) {
-        parts.triangles.reserve(element.count.min(input.remaining() / 4));
-    }
-    let (mut left, mut wanted, mut scalars) = (element.count, HEAD, Vec::new());
+    layout: Option<Layout>,
+) -> Result<Parts, Error> {
+    let (mut parts, mut scalars) = (Parts::default(), Vec::new());
+    let (mut left, mut wanted) = (element.count, HEAD);
     while left > 0 {
         let remaining = input.remaining();
         let batch = input.peek(wanted)?;
-        let (mut rest, left_before) = (batch, left);
+        let (mut rest, mut count) = (batch, 0);
         scalars.clear();
-        while left > 0 {
-            if let Some(record) = &triangles {
-                let count = record.decode_run(rest, left, &mut parts.triangles);
-                (rest, left) = (&rest[count * record.size..], left - count);
-            }
-            let Some(size) = record_size(element, rest, order).filter(|_| left > 0) else { break };
-            decode_record(element, &rest[..size], order, &mut scalars, parts)
+        while count < left
+            && let Some(size) = record_size(&element.properties, rest, order)
+        {
+            decode_record(element, &rest[..size], order, &mut scalars, &mut parts)
                 .map_err(|problem| Error::Malformed(format!("in the faces, {problem}")))?;
-            (rest, left) = (&rest[size..], left - 1);
+            (rest, count) = (&rest[size..], count + 1);
         }
-        layout.decode(&scalars, left_before - left, parts);
-        parts.check_limits()?;
-        if left == left_before && batch.len() == remaining {
-            return Err(Error::Truncated(format!(
-                "the data ends inside the {}",
-                element.records()
-            )));
+        if count == 0 && batch.len() == remaining {
+            let records = element.records();
+            return Err(Error::Truncated(format!("the data ends inside the {records}")));
         }
+        parts.append(layout.as_ref().map(|it| it.decode(&scalars, count)).unwrap_or_default())?;
         // One record, such as a strip over the whole mesh, may be longer than a batch.
-        wanted = if left == left_before { 2 * wanted } else { BATCH };
+        wanted = if count == 0 { 2 * wanted } else { BATCH };
+        left -= count;
         let used = batch.len() - rest.len();
         input.consume(used);
     }
-    Ok(())
+    Ok(parts)
 }
 
 /// The size of the record that `data` starts with, if all of it is there.
 #[inline]
-fn record_size(element: &Element, data: &[u8], order: ByteOrder) -> Option<usize> {
+fn record_size(properties: &[Property], data: &[u8], order: ByteOrder) -> Option<usize> {
     let mut size = 0_usize;
-    for property in &element.properties {
+    for property in properties {
         let mut length = 1;
         if let Some(list) = property.list {
             let bytes = data.get(size..)?.get(..list.size())?;
@@ -136,47 +134,80 @@ fn decode_record(
     Ok(())
 }
 
-/// The usual face: a one-byte 3, then three little-endian indices, amid values of fixed size.
+/// The usual faces, on all threads: little-endian triangles whose other lists, if any, are as
+/// long as in the first record. Consumes nothing if the element turns out to be anything else.
+fn read_triangles(
+    input: &mut Input,
+    element: &Element,
+    order: ByteOrder,
+) -> Result<Option<Vec<[u32; 3]>>, Error> {
+    let remaining = input.remaining();
+    let record = TriangleRecord::like_first(element, input.peek(HEAD)?, order);
+    let Some(record) = record.filter(|it| it.size.saturating_mul(element.count) <= remaining)
+    else {
+        return Ok(None);
+    };
+    let (mut triangles, are_alike) = (memory::zeros(element.count), AtomicBool::new(true));
+    let targets = triangles.chunks_mut(records_a_piece(record.size)).collect();
+    input.for_each_piece([element.count, record.size], targets, |data, triangles| {
+        are_alike.fetch_and(record.decode(data, triangles), Ordering::Relaxed);
+    })?;
+    Ok(are_alike.into_inner().then(|| {
+        input.consume(element.count * record.size);
+        triangles
+    }))
+}
+
 struct TriangleRecord {
-    list_offset: usize,
     size: usize,
+    /// The bytes that state the lengths of lists, each with its offset.
+    lengths: Vec<(usize, u8)>,
+    /// The offset of the first index.
+    corners: usize,
     index: Scalar,
 }
 
 impl TriangleRecord {
-    fn of(element: &Element, order: ByteOrder) -> Option<Self> {
-        let mut lists = element.properties.iter().enumerate().filter(|(_, it)| it.list.is_some());
-        let (at, list) = lists.next()?;
-        let is_usual = list.role == Role::Polygon && list.list?.size() == 1;
-        (is_usual && order == ByteOrder::Little && lists.next().is_none()).then(|| Self {
-            list_offset: scalars_size(&element.properties[..at]),
-            size: scalars_size(&element.properties) + 1 + 3 * list.scalar.size(),
-            index: list.scalar,
-        })
+    fn like_first(element: &Element, data: &[u8], order: ByteOrder) -> Option<Self> {
+        let properties = &element.properties;
+        let size = record_size(properties, data, order).filter(|_| order == ByteOrder::Little)?;
+        let (mut lengths, mut polygon, mut start) = (Vec::new(), None, 0);
+        for property in properties {
+            let end = start + record_size(std::slice::from_ref(property), &data[start..], order)?;
+            let items = start + property.list.map_or(0, Scalar::size);
+            lengths.extend((start..items).map(|offset| (offset, data[offset])));
+            if property.role == Role::Polygon && end - items == 3 * property.scalar.size() {
+                polygon = Some((items, property.scalar));
+            }
+            start = end;
+        }
+        polygon.map(|(corners, index)| Self { size, lengths, corners, index })
     }
 
-    /// Decodes up to `most` records, as long as they are triangles. Returns how many.
-    fn decode_run(&self, data: &[u8], most: usize, triangles: &mut Vec<[u32; 3]>) -> usize {
+    /// Whether all records of `data` are like this one; if so, `triangles` holds them.
+    fn decode(&self, data: &[u8], triangles: &mut [[u32; 3]]) -> bool {
         match self.index {
             // A negative index becomes one past any mesh's end.
-            Scalar::I32 | Scalar::U32 => self.run(data, most, triangles, u32::from_le_bytes),
-            Scalar::U16 => self.run(data, most, triangles, |it| u16::from_le_bytes(it).into()),
-            Scalar::I16 => self.run(data, most, triangles, |it| i16::from_le_bytes(it) as u32),
-            _ => 0,
+            Scalar::I32 | Scalar::U32 => self.fill(data, triangles, u32::from_le_bytes),
+            Scalar::U16 => self.fill(data, triangles, |it| u16::from_le_bytes(it).into()),
+            Scalar::I16 => self.fill(data, triangles, |it| i16::from_le_bytes(it) as u32),
+            _ => return false,
         }
+        let records = || data.chunks_exact(self.size);
+        self.lengths.iter().all(|&(offset, byte)| records().all(|record| record[offset] == byte))
     }
 
-    fn run<const N: usize>(
+    fn fill<const N: usize>(
         &self,
         data: &[u8],
-        most: usize,
-        triangles: &mut Vec<[u32; 3]>,
+        triangles: &mut [[u32; 3]],
         index: impl Fn([u8; N]) -> u32,
-    ) -> usize {
-        let lists = data.chunks_exact(self.size).map(|it| &it[self.list_offset..][..1 + 3 * N]);
-        let count = lists.clone().take(most).take_while(|list| list[0] == 3).count();
-        let corner = |list: &[u8], at: usize| index(array(&list[1 + at * N..]));
-        triangles.extend(lists.take(count).map(|it| [corner(it, 0), corner(it, 1), corner(it, 2)]));
-        count
+    ) {
+        let start = self.corners;
+        for (triangle, record) in triangles.iter_mut().zip(data.chunks_exact(self.size)) {
+            let corners = &record[start..][..3 * N];
+            let corner = |at: usize| index(array(&corners[at * N..]));
+            *triangle = [corner(0), corner(1), corner(2)];
+        }
     }
 }

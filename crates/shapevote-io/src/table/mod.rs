@@ -89,7 +89,7 @@ impl LineFormat for Body {
         if layout.has_normals {
             let component =
                 |slot: usize| layout.decimal_mark.number(wanted[slot]).unwrap_or(f64::NAN);
-            parts.normals.single.push([3, 4, 5].map(|slot| component(slot) as f32));
+            parts.normals.push([3, 4, 5].map(|slot| component(slot) as f32));
         }
         Ok(())
     }
