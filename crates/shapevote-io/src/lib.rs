@@ -1,4 +1,20 @@
 //! Reading and writing point clouds, meshes and depth images.
+//!
+//! [`read()`] takes any [`Format`], and gives the right shape or an error that names the cause.
+//! [`ExampleSet`] lists the files of a training folder or manifest. All writers replace their file
+//! through [`write_atomically`]. glTF, LAS and TIFF are behind cargo features of those names.
+//!
+//! ```
+//! use shapevote_geometry::Shape;
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let (obj, ply) = (folder.path().join("tile.obj"), folder.path().join("tile.ply"));
+//! std::fs::write(&obj, "v 0 0 0\nv 2 0 0\nv 2 2 0\nv 0 2 0\nf 1 2 3 4\n")?;
+//! let shape = shapevote_io::read(&obj)?;
+//! assert!(matches!(&shape, Shape::Mesh(mesh) if mesh.area() == 4.0));
+//! shapevote_io::write_ply(&ply, &shape)?;
+//! # Ok::<(), shapevote_io::Error>(())
+//! ```
 
 mod binary;
 mod depth;

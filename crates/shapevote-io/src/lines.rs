@@ -15,7 +15,12 @@ pub(crate) trait LineFormat: Sync {
     /// Whether blanks at the start of a line mean nothing, and are cut off.
     const IGNORES_INDENT: bool = true;
 
-    /// Whether `line` counts as a record. Empty lines and `#` comments are never asked about.
+    /// Whether `line`, which has no blanks at its start, is a comment.
+    fn is_comment(&self, line: &[u8]) -> bool {
+        line.starts_with(b"#")
+    }
+
+    /// Whether `line` counts as a record. Empty lines and comments are never asked about.
     fn is_record(&self, _line: &[u8]) -> bool {
         true
     }
@@ -92,7 +97,7 @@ fn for_each_line<F: LineFormat>(
         while start < end && is_blank(text[start]) {
             start += 1;
         }
-        if start < end && text[start] != b'#' {
+        if start < end && !format.is_comment(&text[start..end]) {
             if end < text.len() && format.continues(&text[start..end - usize::from(ends_crlf)]) {
                 continue;
             }

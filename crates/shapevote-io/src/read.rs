@@ -88,7 +88,7 @@ struct Context<'a> {
 impl Context<'_> {
     fn parse(&self, input: &mut Input, format: Format) -> Result<Shape, Error> {
         // A binary STL may start with anything, a byte-order mark included.
-        if format == Format::Stl && stl::has_binary_length(input)? {
+        if format == Format::Stl && stl::is_binary(input)? {
             return stl::read(input);
         }
         match encoding_rs::Encoding::for_bom(input.peek(3)?) {

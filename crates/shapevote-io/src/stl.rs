@@ -8,6 +8,7 @@ use shapevote_geometry::{Mesh, Shape};
 use crate::binary::array;
 use crate::error::quoted;
 use crate::fields::Fields;
+use crate::format::decode_text;
 use crate::input::{BATCH, Input, records_a_piece};
 use crate::lines::{self, LineFormat};
 use crate::parts::Parts;
@@ -20,14 +21,7 @@ const HEADER: usize = 84;
 const RECORD: usize = 50;
 
 pub(crate) fn read(input: &mut Input) -> Result<Shape, Error> {
-    // Binary files start with `solid` too, but their first kilobyte is never plain text.
-    let head = input.peek(1024)?;
-    let is_text = !head.iter().any(|byte| matches!(byte, 0..=8 | 14..=25));
-    let mut parts = if is_text && !has_binary_length(input)? {
-        read_ascii(input)?
-    } else {
-        read_binary(input)?
-    };
+    let mut parts = if is_binary(input)? { read_binary(input)? } else { read_ascii(input)? };
     let count = parts.points.len() / 3;
     if count == 0 {
         return Err(Error::NoGeometry("its triangle count is 0".into()));
@@ -51,11 +45,12 @@ fn stated_count(input: &mut Input) -> Result<Option<usize>, Error> {
     Ok(count.map(|bytes| u32::from_le_bytes(array(bytes)) as usize))
 }
 
-/// Whether the file is exactly as long as its count says, if read as binary.
-pub(crate) fn has_binary_length(input: &mut Input) -> Result<bool, Error> {
+/// Binary files may start with `solid` too, so it is the length and the content that tell.
+pub(crate) fn is_binary(input: &mut Input) -> Result<bool, Error> {
     let length =
-        stated_count(input)?.and_then(|count| count.checked_mul(RECORD)?.checked_add(HEADER));
-    Ok(length == Some(input.remaining()))
+        stated_count(input)?.map(|count| count.saturating_mul(RECORD).saturating_add(HEADER));
+    let is_control = |letter| matches!(letter, '\0'..='\x08' | '\x0e'..='\x19');
+    Ok(length == Some(input.remaining()) || decode_text(input.peek(1024)?).contains(is_control))
 }
 
 fn read_binary(input: &mut Input) -> Result<Parts, Error> {

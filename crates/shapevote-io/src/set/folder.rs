@@ -30,10 +30,10 @@ pub(super) fn list(root: &Path) -> Result<ExampleSet, Error> {
             continue;
         }
         let top_folder = entry.path().ancestors().nth(entry.depth() - 1).and_then(Path::file_name);
-        let label = top_folder.filter(|_| entry.depth() > 1).map(|it| it.to_string_lossy().into());
-        let path = entry.into_path();
+        let label = top_folder.filter(|_| entry.depth() > 1).map(|it| it.to_string_lossy());
+        let path = entry.path().to_owned();
         match in_file(&path, || kind(&path))? {
-            Kind::Shape => set.files.push(ExampleFile { path, label }),
+            Kind::Shape => set.files.push(ExampleFile::new(path, label.as_deref())),
             Kind::Companion => {}
             Kind::Unrecognised => set.unrecognised.push(path),
         }

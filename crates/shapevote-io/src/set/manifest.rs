@@ -44,6 +44,9 @@ pub(super) fn parse(csv: &[u8], folder: &Path) -> Result<Vec<ExampleFile>, Error
     if table.rows.is_empty() {
         return Err(Error::Malformed("the manifest lists no files".into()));
     }
+    if table.label.is_none() && table.width > 2 {
+        return Err(Error::Malformed("none of the manifest's columns is called `label`".into()));
+    }
     table.rows.iter().map(|row| table.file(row, folder)).collect()
 }
 
@@ -56,7 +59,7 @@ fn rows(text: &str, delimiter: u8) -> Vec<Row> {
         let (line, byte) = record.position().map_or((0, 0), |it| (it.line(), it.byte()));
         let empty = text.as_bytes()[byte as usize..].iter().take_while(|&&it| it == b'\n').count();
         let cell = |cell: &str| {
-            let cell = cell.trim();
+            let cell = cell.trim_matches(|letter: char| letter.is_whitespace() || letter == '\0');
             cell.strip_prefix('"').and_then(|it| it.strip_suffix('"')).unwrap_or(cell).to_owned()
         };
         let mut cells: Vec<_> = record.iter().map(cell).collect();
@@ -114,6 +117,6 @@ impl Table {
         if path.contains('\n') || label.is_some_and(|label| label.contains('\n')) {
             return Err(row.error("a path or label runs over the line end: close its quotes"));
         }
-        Ok(ExampleFile { path: folder.join(path.replace('\\', "/")), label: label.cloned() })
+        Ok(ExampleFile::new(folder.join(path.replace('\\', "/")), label.map(String::as_str)))
     }
 }

@@ -5,6 +5,8 @@ mod manifest;
 
 use std::path::{Path, PathBuf};
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::Error;
 use crate::error::in_file;
 
@@ -18,12 +20,19 @@ pub struct ExampleFile {
     pub label: Option<String>,
 }
 
+impl ExampleFile {
+    /// macOS spells accents in folder names otherwise than a spreadsheet does, hence the NFC.
+    fn new(path: PathBuf, label: Option<&str>) -> Self {
+        Self { path, label: label.map(|label| label.nfc().collect()) }
+    }
+}
+
 /// The files to train on or to test with, in an order that depends on their names alone.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ExampleSet {
     /// At least one file. Shape files that cannot be read, such as STEP, are among them, so that
-    /// [`read`](crate::read) names each with what to do.
+    /// [`read`](crate::read()) names each with what to do.
     pub files: Vec<ExampleFile>,
     /// Files of a folder that are neither shapes nor their usual companions (hidden files, notes,
     /// materials, textures, camera files). They deserve a warning.

@@ -58,3 +58,29 @@ pub(super) fn may_be_grouped(cell: &[u8]) -> bool {
     let unsigned = cell.strip_prefix(b"-").unwrap_or(cell);
     matches!(unsigned, [b'1'..=b'9', .., b',', _, _, _] if unsigned.len() <= 7)
 }
+
+/// Whether a line is a comment, and no row that starts with a spreadsheet's error.
+#[inline]
+pub(super) fn is_comment(line: &[u8]) -> bool {
+    const ERRORS: [&[u8]; 6] = [b"N/A", b"DIV/0!", b"REF!", b"VALUE!", b"NUM!", b"NAME?"];
+    match line.trim_ascii_start() {
+        [b'#', rest @ ..] => !ERRORS.iter().any(|error| rest.starts_with(error)),
+        text => text.starts_with(b"//"),
+    }
+}
+
+/// Whether the first cell of a row marks it as a spreadsheet's summary of the others.
+pub(super) fn names_summary(cell: &[u8]) -> bool {
+    const WORDS: [&[u8]; 9] = [
+        b"total",
+        b"totals",
+        b"subtotal",
+        b"grand total",
+        b"sum",
+        b"mean",
+        b"average",
+        b"min",
+        b"max",
+    ];
+    WORDS.iter().any(|word| cell.strip_suffix(b":").unwrap_or(cell).eq_ignore_ascii_case(word))
+}

@@ -1,6 +1,6 @@
 //! Works out from a table's first lines how to read all of it.
 
-use super::cells::{BLANKS, DecimalMark, any_number, cells, may_be_grouped};
+use super::cells::{BLANKS, DecimalMark, any_number, cells, is_comment, may_be_grouped};
 use crate::Error;
 use crate::binary::{NORMAL_NAMES, find_triple};
 use crate::error::quoted;
@@ -24,6 +24,9 @@ const POINT_NAMES: &[[&str; 3]] = &[
 /// Words beside an axis in a column's name that do not change its meaning.
 const FILLERS: &[&str] =
     &["pos", "position", "point", "points", "coord", "coordinate", "m", "cm", "mm"];
+
+/// A header is looked for this far down.
+const MOST_TITLE_LINES: usize = 20;
 
 const NAME_THE_COLUMNS: &str = "add a header line that names the columns x, y and z";
 
@@ -49,7 +52,7 @@ struct Line<'a> {
 
 impl<'a> Line<'a> {
     fn is_comment(&self) -> bool {
-        matches!(self.text.trim_ascii_start(), [b'#', ..] | [b'/', b'/', ..])
+        is_comment(self.text)
     }
 
     /// Without the empty ones at the end.
@@ -61,6 +64,18 @@ impl<'a> Line<'a> {
 
     fn numbers(&self, delimiter: u8) -> usize {
         cells(self.text, delimiter).filter_map(any_number).count()
+    }
+
+    fn most_numbers(&self) -> usize {
+        DELIMITERS.iter().map(|&delimiter| self.numbers(delimiter)).max().unwrap_or(0)
+    }
+
+    fn is_row(&self) -> bool {
+        !self.is_comment() && DELIMITERS.iter().any(|&delimiter| self.numbers(delimiter) >= 3)
+    }
+
+    fn is_title(&self) -> bool {
+        !matches!(self.text.trim_ascii_start(), [b'0'..=b'9' | b'-' | b'+' | b'.', ..])
     }
 
     fn error(&self, problem: impl Into<String>) -> Error {
@@ -126,22 +141,19 @@ impl Layout {
     /// `head` holds whole lines from the start of the file.
     pub(super) fn infer(head: &[u8]) -> Result<Self, Error> {
         let lines = lines(head);
-        let is_row =
-            |line: &Line| !line.is_comment() && DELIMITERS.iter().any(|&it| line.numbers(it) >= 3);
         // A title may hold three numbers, such as a date, so a header near the top counts for more.
-        let header = lines
-            .iter()
-            .take(20)
-            .position(|it| !it.is_comment() && Header::naming_points(it).is_some());
-        let top = header.filter(|&at| lines[..at].iter().filter(|line| is_row(line)).all(is_title));
-        let start = (top.unwrap_or(0)..lines.len())
-            .find(|&at| is_row(&lines[at]))
-            .ok_or_else(|| Error::NoGeometry("no line has three numbers for x, y and z".into()))?;
-        let (before, rows) = lines.split_at(start);
-        let count = check_preamble(&before[top.unwrap_or(0)..])?
-            .or(before.iter().find_map(|it| count(it.text)));
-        let rows: Vec<_> = rows.iter().copied().filter(is_row).collect();
-        let first = rows[0];
+        let is_header = |line: &Line| !line.is_comment() && Header::naming_points(line).is_some();
+        let top = lines.iter().take(MOST_TITLE_LINES).position(is_header);
+        let top = top.filter(|&at| lines[..at].iter().all(|it| it.is_title() || !it.is_row()));
+        let top = top.unwrap_or(0);
+        let Some(start) = (top..lines.len()).find(|&at| lines[at].is_row()) else {
+            check_titles(&lines[top..], None)?;
+            return Err(Error::NoGeometry("no line has three numbers for x, y and z".into()));
+        };
+        let (before, first) = (&lines[..start], lines[start]);
+        check_titles(&before[top..], Some(&first))?;
+        let count = before.iter().find_map(|line| count(line.text));
+        let rows: Vec<_> = lines[start..].iter().copied().filter(Line::is_row).collect();
         let fits = |line: &Line, header: &Header| {
             !line.is_comment() || header.names.len() == first.cells(delimiter_of(&first)).len()
         };
@@ -256,30 +268,30 @@ fn delimiter_of(row: &Line) -> u8 {
     candidates.max_by_key(|&delimiter| row.numbers(delimiter)).unwrap_or(BLANKS)
 }
 
-fn is_title(line: &Line) -> bool {
-    !matches!(line.text.trim_ascii_start(), [b'0'..=b'9' | b'-' | b'+' | b'.', ..])
-}
-
-/// Makes sure that no damaged point is taken for a title. Returns what a count line says.
-fn check_preamble(lines: &[Line]) -> Result<Option<usize>, Error> {
-    let mut counted = None;
+/// Makes sure that no damaged point, before the `first` sound one, is taken for a title.
+fn check_titles(lines: &[Line], first: Option<&Line>) -> Result<(), Error> {
+    let layout = first.map(|row| (delimiter_of(row), row));
+    let is_like_first = |line: &Line| {
+        layout.is_some_and(|(it, row)| {
+            line.numbers(it) >= 2 && line.cells(it).len() == row.cells(it).len()
+        })
+    };
+    let mut has_count = false;
     for line in lines.iter().filter(|line| !line.is_comment()) {
         if line.text.get(..5).is_some_and(|start| start.eq_ignore_ascii_case(b"ncols")) {
             let problem = "this is an Esri grid, not a list of points: convert it to XYZ";
             return Err(Error::Unsupported(problem.into()));
         }
-        let most_numbers = DELIMITERS.iter().map(|&it| line.numbers(it)).max().unwrap_or(0);
-        match count(line.text) {
-            Some(count) if counted.is_none() => counted = Some(count),
-            _ if is_title(line) || most_numbers == 0 => {}
-            _ => {
-                return Err(
-                    line.error(format!("expected x, y and z, but found {}", quoted(line.text)))
-                );
-            }
+        if count(line.text).is_some() && !has_count {
+            has_count = true;
+        } else if is_like_first(line) || !line.is_title() && line.most_numbers() > 0 {
+            let found = quoted(line.text);
+            return Err(
+                line.error(format!("expected x, y and z as plain numbers, but found {found}"))
+            );
         }
     }
-    Ok(counted)
+    Ok(())
 }
 
 /// Whether the first column goes up by one from row to row.

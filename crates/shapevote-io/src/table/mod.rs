@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use shapevote_geometry::Shape;
 
-use self::cells::cells;
+use self::cells::{cells, is_comment, names_summary};
 use self::layout::Layout;
 use crate::Error;
 use crate::error::quoted;
@@ -53,17 +53,24 @@ impl LineFormat for Body {
     const IGNORES_INDENT: bool = false;
 
     #[inline]
+    fn is_comment(&self, line: &[u8]) -> bool {
+        is_comment(line)
+    }
+
+    #[inline]
     fn parse(&self, line: &[u8], _: usize, parts: &mut Parts) -> Result<(), String> {
         let layout = &self.layout;
         let (mut wanted, mut width, mut filled) = ([[].as_slice(); 6], 0, 0);
         for cell in cells(line, layout.delimiter) {
             if let Some(&Some(slot)) = layout.slots.get(width) {
                 wanted[slot] = cell;
+            } else if width == 0 && names_summary(cell) {
+                return Err(format!("{} is a summary, not a point: delete it", quoted(line)));
             }
             width += 1;
             filled = if cell.is_empty() { filled } else { width };
         }
-        if filled == 0 || line.starts_with(b"//") {
+        if filled == 0 {
             return Ok(());
         }
         if let Some(count) = layout.count.filter(|_| filled == 1).and_then(|_| layout::count(line))
@@ -78,7 +85,7 @@ impl LineFormat for Body {
         let number = |cell: &[u8]| {
             layout.decimal_mark.number(cell).ok_or_else(|| match cell {
                 [] => format!("a coordinate is missing in {}", quoted(line)),
-                _ => format!("{} is no number: write it as the others, with no unit and no separator of thousands", quoted(cell)),
+                _ => format!("{} is no plain number like the others", quoted(cell)),
             })
         };
         parts.points.double.push(match wanted[..3] {
