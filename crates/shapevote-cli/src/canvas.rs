@@ -188,3 +188,39 @@ fn paint([red, green, blue]: Colour) -> Paint<'static> {
     paint.set_color_rgba8(red, green, blue, u8::MAX);
     paint
 }
+
+#[cfg(test)]
+mod tests {
+    use shapevote::Camera;
+
+    use super::*;
+
+    fn colour_at(canvas: &Canvas, x: u32, y: u32) -> Colour {
+        let pixel = canvas.pixels.pixel(x, y).unwrap();
+        [pixel.red(), pixel.green(), pixel.blue()]
+    }
+
+    #[test]
+    fn marks_land_where_they_are_put_and_the_rest_is_cut_off() -> Result<()> {
+        let mut canvas = Canvas::new([60, 40])?;
+        canvas.line([-50.0, 5.0], [500.0, 5.0], 2.0, INK);
+        canvas.line([f32::NAN, 0.0], [9.0, 30.0], 2.0, INK);
+        canvas.circle([20.0, 20.0], 8.0, 3.0, palette(0));
+        canvas.text([40.0, 10.0], 24.0, palette(1), "█<b>&\n=cmd()");
+        let colours =
+            [(59, 5), (27, 20), (20, 20), (45, 20)].map(|(x, y)| colour_at(&canvas, x, y));
+        assert_eq!(colours, [INK, palette(0), WHITE, palette(1)]);
+        Ok(())
+    }
+
+    #[test]
+    fn a_roof_is_brighter_on_its_left_and_pixels_with_no_reading_stay_white() -> Result<()> {
+        let row = [103.0, 102.0, 101.0, 100.0, 101.0, 102.0, 103.0, 0.0];
+        let image = DepthImage::new(Camera::centred([8, 3], 100.0)?, row.repeat(3))?;
+        let mut canvas = Canvas::new([20, 8])?;
+        canvas.depth_image([2, 1], 2.0, &image);
+        assert!(colour_at(&canvas, 4, 3)[0] > colour_at(&canvas, 12, 3)[0] + 30);
+        assert_eq!(colour_at(&canvas, 16, 3), WHITE);
+        Ok(())
+    }
+}

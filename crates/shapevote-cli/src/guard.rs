@@ -109,3 +109,47 @@ fn check(path: &Path, kind: FileKind, inputs: &[impl AsRef<Path>]) -> Result<()>
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use shapevote::{Camera, DepthImage, io};
+
+    use super::*;
+    use crate::canvas::Canvas;
+
+    #[test]
+    fn only_a_new_file_or_an_unread_one_of_the_same_kind_may_be_written() -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        let path = |name: &str| folder.path().join(name);
+        let image = DepthImage::new(Camera::centred([1, 1], 9.0)?, vec![1.0])?;
+        io::write_depth_png(path("scan.png"), &image)?;
+        io::write_depth_png(path("old.png"), &image)?;
+        io::write_ply(path("old.ply"), &image.into())?;
+        Canvas::new([1, 1])?.save(&path("photo.png"))?;
+        std::fs::hard_link(path("scan.png"), path("link.png"))?;
+        std::fs::write(path("notes.json"), "{}")?;
+        for (name, kind, refusal) in [
+            ("new.shapes", FileKind::Library, None),
+            ("old.ply", FileKind::Ply, None),
+            ("old.png", FileKind::DepthImage, None),
+            ("photo.png", FileKind::Picture, None),
+            ("./scan.png", FileKind::DepthImage, Some("one of the inputs")),
+            ("link.png", FileKind::DepthImage, Some("one of the inputs")),
+            ("scan.depth", FileKind::DepthImage, Some("scan.json: it is one of the inputs")),
+            ("notes.png", FileKind::DepthImage, Some("notes.json: it is a file of another kind")),
+            ("old.ply", FileKind::Library, Some("another kind")),
+            ("old.png", FileKind::Picture, Some("another kind")),
+            ("photo.png", FileKind::DepthImage, Some("another kind")),
+            ("new.stl", FileKind::Ply, Some("another format")),
+            ("absent/new.npy", FileKind::Npy, Some("does not exist")),
+            (".", FileKind::Npy, Some("a folder")),
+        ] {
+            match (check_output(&path(name), kind, [path("scan.png")]), refusal) {
+                (Ok(()), None) => {}
+                (Err(error), Some(reason)) if error.to_string().contains(reason) => {}
+                (result, _) => panic!("{name} as {}: {result:?}", kind.name()),
+            }
+        }
+        Ok(())
+    }
+}

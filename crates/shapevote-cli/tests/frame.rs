@@ -1,0 +1,98 @@
+//! The contract that all commands share, shown on `info`.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Output, Stdio};
+
+use serde_json::{Value, json};
+use shapevote::{Camera, DepthImage, io};
+use tempfile::TempDir;
+
+fn folder() -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let tile = "v 0 0 1\nv 2 0 1\nv 2 3 1\nv 0 3 1\nf 1 2 3 4\n";
+    std::fs::write(folder.path().join("tile.obj"), tile).unwrap();
+    std::fs::write(folder.path().join("dots.xyz"), "1 2 3\n4 6 8\nnan 0 0\n").unwrap();
+    std::fs::write(folder.path().join("slow.xyz"), "1.5 2.5 3.5\n".repeat(100_000)).unwrap();
+    std::fs::write(folder.path().join("cut.off"), "OFF\n9 9 0\n0 0 0\n").unwrap();
+    folder
+}
+
+fn shapevote(folder: &TempDir, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_shapevote"));
+    command.current_dir(folder).args(arguments.split_whitespace()).env_remove("CLICOLOR_FORCE");
+    command
+}
+
+fn run(folder: &TempDir, arguments: &str) -> (Option<i32>, String, String) {
+    let Output { status, stdout, stderr } = shapevote(folder, arguments).output().unwrap();
+    (status.code(), String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap())
+}
+
+fn objects(stdout: &str) -> Vec<Value> {
+    stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn json_has_a_line_an_input_in_order_and_a_failure_stops_nothing() {
+    let (folder, files) = (folder(), "slow.xyz tile.obj cut.off absent.ply dots.xyz");
+    let result = run(&folder, &format!("--threads 7 info --json {files}"));
+    let lines = objects(&result.1);
+    assert_eq!(result.0, Some(1));
+    assert!(lines.iter().map(|line| &line["file"]).eq(files.split(' ')));
+    let fields = ["kind", "points", "triangles", "area", "min", "max"].map(|name| &lines[1][name]);
+    assert_eq!(json!(fields), json!(["mesh", 4, 2, 6.0, [0.0, 0.0, 1.0], [2.0, 3.0, 1.0]]));
+    assert!(lines[2]["error"].as_str().unwrap().contains("truncated"));
+    assert!(lines[3]["error"].as_str().unwrap().starts_with("absent.ply: "));
+    assert_eq!([&lines[4]["points"], &lines[4]["dropped"]], [2, 1]);
+    for threads in [1, 2] {
+        assert_eq!(run(&folder, &format!("--json info {files} --threads {threads}")), result);
+    }
+}
+
+#[test]
+fn a_table_lines_up_and_off_a_terminal_has_no_colour_or_progress() {
+    let table = "\
+file      kind   points  triangles   area  size                   centre
+tile.obj  mesh        4          2  6.000  2.000 x 3.000 x 0      1.000, 1.500, 1.000
+dots.xyz  cloud       2          -      -  3.000 x 4.000 x 5.000  2.500, 4.000, 5.500
+";
+    assert_eq!(run(&folder(), "info tile.obj dots.xyz"), (Some(0), table.into(), String::new()));
+}
+
+#[test]
+fn wrong_usage_exits_with_2() {
+    for arguments in ["", "info", "info --threads 0 tile.obj", "inform tile.obj"] {
+        let (status, stdout, _) = run(&folder(), arguments);
+        assert_eq!((status, stdout.as_str()), (Some(2), ""), "{arguments}");
+    }
+}
+
+#[test]
+fn a_depth_image_takes_its_camera_from_the_option() {
+    let folder = folder();
+    let image = DepthImage::new(Camera::centred([2, 1], 1.0).unwrap(), vec![4.0, 0.0]).unwrap();
+    io::write_depth_png(folder.path().join("frame.png"), &image).unwrap();
+    std::fs::rename(folder.path().join("frame.json"), folder.path().join("camera.json")).unwrap();
+    assert!(run(&folder, "info frame.png").2.contains("--camera"));
+    let line = &objects(&run(&folder, "info --json --camera camera.json frame.png").1)[0];
+    assert_eq!(json!([line["kind"], line["min"]]), json!(["depth", [-2.0, 0.0, 4.0]]));
+}
+
+#[test]
+fn a_closed_pipe_ends_the_command_quietly() {
+    let folder = folder();
+    let mut command = shapevote(&folder, &format!("info --json {}", "tile.obj ".repeat(2000)));
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let first = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(objects(&first)[0]["triangles"], 2);
+    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}
+
+#[test]
+fn version_help_and_completions_are_there() {
+    let folder = folder();
+    assert_eq!(run(&folder, "--version").1, format!("shapevote {}\n", env!("CARGO_PKG_VERSION")));
+    assert!(run(&folder, "info --help").1.contains("Examples:"));
+    assert!(run(&folder, "completions bash").1.contains("--threads"));
+}
