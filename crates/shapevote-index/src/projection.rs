@@ -10,7 +10,7 @@ const MOST_SAMPLES: usize = 8192;
 const SPARE_AXES: usize = 16;
 const ROUNDS: usize = 4;
 /// Rows in one matrix product. It is fixed, so that rounding does not follow the thread count.
-const JOB_ROWS: usize = 128;
+const JOB_ROWS: usize = 64;
 
 /// A linear map onto the principal axes of a set of rows (PCA), without whitening.
 ///

@@ -75,29 +75,20 @@ impl<'a> QuantisedIndex<'a> {
         Error::require(k > 0, "the neighbour count", "at least 1")?;
         Error::limit_results(count, each)?;
         let mut found = vec![Neighbour::default(); count * each];
-        let (panel_queries, parts) = self.split_work(count);
-        let panels = queries.par_chunks(panel_queries * dimensions);
-        panels.zip(found.par_chunks_mut(panel_queries * each)).for_each(|(queries, found)| {
-            let part_rows = |part: usize| part * rows / parts..(part + 1) * rows / parts;
-            let scan = |part| self.scan(level, queries, part_rows(part), each);
-            let parts: Vec<_> = (0..parts).into_par_iter().map(scan).collect();
-            let targets = queries.chunks_exact(dimensions).zip(found.chunks_exact_mut(each));
-            let mut keys = Vec::new();
-            for (index, (query, found)) in targets.enumerate() {
-                keys.clear();
-                parts.iter().for_each(|lists| keys.extend_from_slice(lists.keys(index)));
-                keys.sort_by_key(|key| key.to_bits());
-                let norm = squared_norm(query);
-                for (neighbour, &key) in found.iter_mut().zip(&keys) {
-                    let squared_distance = (Key(key).score() + norm) as f32;
-                    *neighbour = Neighbour { row: Key(key).row(), squared_distance };
-                }
-            }
+        let (panels, parts) = self.split_work(count);
+        let start = |panel: usize| count.min(panel * count.div_ceil(LANES) / panels * LANES);
+        let mut rest = found.as_mut_slice();
+        let jobs = (0..panels).filter_map(|panel| {
+            let (start, end) = (start(panel), start(panel + 1));
+            let found = rest.split_off_mut(..(end - start) * each)?;
+            (start < end).then(|| (&queries[start * dimensions..end * dimensions], found))
         });
+        let search = |(queries, found)| self.search_panel(level, queries, parts, found);
+        jobs.collect::<Vec<_>>().into_par_iter().for_each(search);
         Ok(Neighbours { each, found })
     }
 
-    /// How many queries go in a panel, and into how many parts the rows are cut.
+    /// Into how many panels the queries are cut, and into how many parts the rows are cut.
     ///
     /// Each part refills the shortlists from nothing, so threads first share out the queries.
     fn split_work(&self, queries: usize) -> (usize, usize) {
@@ -105,7 +96,26 @@ impl<'a> QuantisedIndex<'a> {
         let worthwhile = self.rows.len().saturating_mul(vectors * LANES).div_ceil(PRODUCTS_PER_JOB);
         let threads = rayon::current_num_threads().min(worthwhile);
         let panels = vectors.div_ceil(PANEL_VECTORS).next_multiple_of(threads).min(vectors);
-        (vectors.div_ceil(panels) * LANES, threads.div_ceil(panels))
+        (panels, threads.div_ceil(panels))
+    }
+
+    fn search_panel(&self, level: Level, queries: &[i8], parts: usize, found: &mut [Neighbour]) {
+        let (rows, queries_in_turn) = (self.biases.len(), queries.chunks_exact(self.dimensions));
+        let k = found.len() / queries_in_turn.len();
+        let scan =
+            |part| self.scan(level, queries, part * rows / parts..(part + 1) * rows / parts, k);
+        let parts: Vec<_> = (0..parts).into_par_iter().map(scan).collect();
+        let mut keys = Vec::new();
+        for (index, (query, found)) in queries_in_turn.zip(found.chunks_exact_mut(k)).enumerate() {
+            keys.clear();
+            parts.iter().for_each(|lists| keys.extend_from_slice(lists.keys(index)));
+            keys.sort_by_key(|key| key.to_bits());
+            let norm = squared_norm(query);
+            for (neighbour, &key) in found.iter_mut().zip(&keys) {
+                let squared_distance = (Key(key).score() + norm) as f32;
+                *neighbour = Neighbour { row: Key(key).row(), squared_distance };
+            }
+        }
     }
 
     fn scan(&self, level: Level, queries: &[i8], rows: Range<usize>, k: usize) -> Shortlists {

@@ -2,15 +2,10 @@ use std::borrow::Cow;
 
 use nalgebra::{Point3, Vector3};
 use shapevote_features::Shot;
-use shapevote_geometry::{
-    Orientation, OrientedBox, PointCloud, PointTree, Shape, grid_keypoints, stratified_indices,
-};
+use shapevote_geometry::{Orientation, OrientedBox, PointCloud, PointTree, Shape, grid_keypoints};
 
 use crate::features::Placement;
 use crate::{Error, Example, Features};
-
-/// A point this many times farther out than 99 % of the others is no part of the shape.
-const STRAY_FACTOR: f32 = 4.0;
 
 /// How a whole shape becomes features. Lengths are fractions of the shape's radius.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -144,19 +139,19 @@ impl ShapeDescriber {
 
     fn unit_shape(&self, shape: &Shape) -> Result<UnitShape, Error> {
         let ShapeOptions { points, seed, trusts_normals, .. } = self.options;
-        let thinned = |cloud: &PointCloud| -> Result<_, Error> {
-            let cloud = cloud.select(&without_strays(cloud, points))?;
+        let thinned = |cloud: &PointCloud| {
+            let cloud = cloud.bulk(points);
             if trusts_normals && cloud.normals().is_some() {
-                return Ok((cloud, None));
+                return (cloud, None);
             }
             let sensor = cloud.sensor().place();
-            Ok((cloud.without_normals(), sensor))
+            (cloud.without_normals(), sensor)
         };
         let (cloud, sensor) = match shape {
             // Faces may be wound either way, so their normals are no guide.
             Shape::Mesh(mesh) => (mesh.sample(points, seed)?.without_normals(), None),
-            Shape::Cloud(cloud) => thinned(cloud)?,
-            Shape::Depth(image) => thinned(&image.to_cloud()?)?,
+            Shape::Cloud(cloud) => thinned(cloud),
+            Shape::Depth(image) => thinned(&image.to_cloud()?),
         };
         let offsets = || cloud.points().iter().map(|point| point.coords.map(f64::from));
         let centroid = offsets().sum::<Vector3<f64>>() / cloud.len() as f64;
@@ -182,15 +177,4 @@ impl Default for ShapeDescriber {
     fn default() -> Self {
         Self::new()
     }
-}
-
-/// Up to `count` points from all over the cloud. One stray among them would set the shape's size.
-fn without_strays(cloud: &PointCloud, count: usize) -> Vec<u32> {
-    // The local origin is the points' median, which strays do not move.
-    let reach = |index: usize| cloud.points()[index].coords.amax();
-    let sample = || stratified_indices(cloud.len(), count);
-    let mut reaches: Vec<f32> = sample().map(reach).collect();
-    let rank = (reaches.len() - 1) * 99 / 100;
-    let limit = STRAY_FACTOR * *reaches.select_nth_unstable_by(rank, f32::total_cmp).1;
-    sample().filter(|&index| reach(index) <= limit).map(|index| index as u32).collect()
 }

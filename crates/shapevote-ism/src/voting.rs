@@ -79,14 +79,55 @@ struct Ballot {
     weight: f32,
 }
 
+/// The voting space that the options ask for.
+enum Space {
+    Continuous(MeanShift),
+    Discrete(HoughBins),
+}
+
+impl Space {
+    fn new(options: &VotingOptions) -> Result<Self, Error> {
+        Ok(match options.space {
+            VotingSpace::Continuous => Self::Continuous(
+                MeanShift::new(options.bandwidth)?.with_least_votes(options.least_votes),
+            ),
+            VotingSpace::Discrete => Self::Discrete(HoughBins::new(options.bin_size)?),
+        })
+    }
+
+    fn maxima(&self, ballots: &[Ballot]) -> Result<Vec<Maximum>, Error> {
+        let (centres, weights) = centres_and_weights(ballots);
+        match self {
+            Self::Continuous(mean_shift) => mean_shift.maxima(&centres, &weights),
+            Self::Discrete(bins) => bins.maxima(&centres, &weights),
+        }
+    }
+
+    fn best_score(&self, ballots: &[Ballot]) -> Result<f32, Error> {
+        let Self::Continuous(mean_shift) = self else {
+            return Ok(self.maxima(ballots)?.first().map_or(0.0, |best| best.score));
+        };
+        let (centres, weights) = centres_and_weights(ballots);
+        mean_shift.best_score(&centres, &weights)
+    }
+}
+
+fn centres_and_weights(ballots: &[Ballot]) -> (Vec<Point3<f32>>, Vec<f32>) {
+    ballots.iter().map(|ballot| (ballot.centre, ballot.weight)).unzip()
+}
+
 impl Activation<'_> {
     /// Every class, by the score of its best maximum, best first.
     ///
     /// Fails if an option is impossible, or asks for more neighbours than were matched.
     pub fn ranking(&self, options: &VotingOptions) -> Result<Vec<ClassScore>, Error> {
-        let mut ranking: Vec<_> = self.for_each_class(options, |ballots, maxima| {
-            let score = maxima.first().map_or(0.0, |best| best.score);
-            ClassScore { class: ballots[0].class, score, share: 0.0 }
+        let space = Space::new(options)?;
+        let mut ranking = self.for_each_class(options, |ballots| {
+            Ok(ClassScore {
+                class: ballots[0].class,
+                score: space.best_score(ballots)?,
+                share: 0.0,
+            })
         })?;
         let total: f32 = ranking.iter().map(|class| class.score).sum();
         ranking.iter_mut().for_each(|class| class.share = class.score / total.max(LEAST_WEIGHT));
@@ -102,37 +143,28 @@ impl Activation<'_> {
     ///
     /// Fails if an option is impossible, or asks for more neighbours than were matched.
     pub fn hypotheses(&self, options: &VotingOptions) -> Result<Vec<Hypothesis>, Error> {
-        let by_class = self.for_each_class(options, |ballots, maxima| -> Vec<_> {
-            maxima.iter().filter_map(|maximum| self.hypothesis(ballots, maximum)).collect()
+        let space = Space::new(options)?;
+        let by_class: Vec<Vec<_>> = self.for_each_class(options, |ballots| {
+            let maxima = space.maxima(ballots)?;
+            Ok(maxima.par_iter().filter_map(|maximum| self.hypothesis(ballots, maximum)).collect())
         })?;
         let mut hypotheses: Vec<_> = by_class.into_iter().flatten().collect();
         hypotheses.sort_by(|a, b| b.score.total_cmp(&a.score));
         Ok(hypotheses)
     }
 
-    /// Finds the maxima in the voting space of each class that has votes.
+    /// Casts the votes, and hands over those of each class that has any.
     fn for_each_class<T: Send>(
         &self,
         options: &VotingOptions,
-        conclude: impl Fn(&[Ballot], Vec<Maximum>) -> T + Sync,
+        conclude: impl Fn(&[Ballot]) -> Result<T, Error> + Send + Sync,
     ) -> Result<Vec<T>, Error> {
         let is_matched = (1..=self.neighbours).contains(&options.neighbours);
         Error::require(is_matched, "the neighbour count", "from 1 to the number activated")?;
-        let mean_shift = MeanShift::new(options.bandwidth)?.with_least_votes(options.least_votes);
-        let bins = HoughBins::new(options.bin_size)?;
         let mut ballots = self.cast(options);
         ballots.sort_by_key(|ballot| ballot.class);
         let by_class: Vec<_> = ballots.chunk_by(|a, b| a.class == b.class).collect();
-        let count = |ballots: &[Ballot]| {
-            let (centres, weights): (Vec<_>, Vec<_>) =
-                ballots.iter().map(|ballot| (ballot.centre, ballot.weight)).unzip();
-            let maxima = match options.space {
-                VotingSpace::Continuous => mean_shift.maxima(&centres, &weights)?,
-                VotingSpace::Discrete => bins.maxima(&centres, &weights)?,
-            };
-            Ok(conclude(ballots, maxima))
-        };
-        by_class.into_par_iter().map(count).collect()
+        by_class.into_par_iter().map(conclude).collect()
     }
 
     /// Turns each matched feature's centre vector from its frame into the keypoint's (eq. 1 to 3).

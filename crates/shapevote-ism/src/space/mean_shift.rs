@@ -55,16 +55,7 @@ impl MeanShift {
     /// however far apart they are. Fails if the slices differ in length.
     pub fn maxima(&self, votes: &[Point3<f32>], weights: &[f32]) -> Result<Vec<Maximum>, Error> {
         let cells = Cells::new(votes, weights, self.bandwidth)?;
-        let level = Level::new();
-        let (modes, scores): (Vec<_>, Vec<_>) = (0..cells.len())
-            .into_par_iter()
-            .with_min_len(SEEDS_PER_JOB)
-            .filter(|&cell| cells.votes(cell..cell + 1).len() >= self.least_votes)
-            .map_init(Window::default, |window, cell| {
-                dispatch!(level, simd => self.climb(simd, &cells, window, cells.centroid(cell).0))
-            })
-            .unzip();
-
+        let (modes, scores) = self.climb_from_seeds(&cells);
         let mode_cells = Cells::new(&modes, &scores, self.bandwidth)?;
         let mut ranked = mode_cells.votes(0..mode_cells.len()).to_vec();
         ranked.sort_by(|&a, &b| scores[b as usize].total_cmp(&scores[a as usize]));
@@ -80,6 +71,25 @@ impl MeanShift {
             }
         }
         Ok(maxima)
+    }
+
+    /// The score of the best maximum, or 0 without one. It spares collecting each one's votes.
+    pub(crate) fn best_score(&self, votes: &[Point3<f32>], weights: &[f32]) -> Result<f32, Error> {
+        let (_, scores) = self.climb_from_seeds(&Cells::new(votes, weights, self.bandwidth)?);
+        Ok(scores.into_iter().fold(0.0, f32::max))
+    }
+
+    /// The mode that each seed leads to, and the density there.
+    fn climb_from_seeds(&self, cells: &Cells) -> (Vec<Point3<f32>>, Vec<f32>) {
+        let level = Level::new();
+        (0..cells.len())
+            .into_par_iter()
+            .with_min_len(SEEDS_PER_JOB)
+            .filter(|&cell| cells.votes(cell..cell + 1).len() >= self.least_votes)
+            .map_init(Window::default, |window, cell| {
+                dispatch!(level, simd => self.climb(simd, cells, window, cells.centroid(cell).0))
+            })
+            .unzip()
     }
 
     fn within(&self, cells: &Cells, centre: Point3<f32>) -> Vec<u32> {
