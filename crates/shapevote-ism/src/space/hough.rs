@@ -40,7 +40,7 @@ impl HoughBins {
             .map(|bin| Maximum {
                 position: bins[bin].0,
                 score: bins[bin].1,
-                votes: cells.votes(bin..bin + 1).to_vec(),
+                votes: cells.votes(bin..bin + 1).iter().map(|vote| vote.index).collect(),
             })
             .collect();
         maxima.sort_by(|a, b| b.score.total_cmp(&a.score));

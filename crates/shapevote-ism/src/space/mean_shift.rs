@@ -4,13 +4,13 @@ use nalgebra::{Point3, Vector3};
 use rayon::prelude::*;
 
 use super::Maximum;
-use super::cells::{Cell, Cells};
+use super::cells::{Cell, Cells, Entry};
 use crate::Error;
 
 const LANES: usize = 8;
 /// A climb ends at a step this short, in bandwidths: far below the scatter of any real votes.
 const LEAST_STEP: f32 = 1e-3;
-/// Climbs take about five steps; the cap bounds a crawl along a ridge.
+/// Climbs take a few steps; the cap bounds a crawl along a ridge.
 const MOST_STEPS: usize = 200;
 /// Up to this many votes, weighing them all costs less than looking up the near ones.
 const FEW_VOTES: usize = 512;
@@ -58,19 +58,22 @@ impl MeanShift {
         let (modes, scores) = self.climb_from_seeds(&cells);
         let mode_cells = Cells::new(&modes, &scores, self.bandwidth)?;
         let mut ranked = mode_cells.votes(0..mode_cells.len()).to_vec();
-        ranked.sort_by(|&a, &b| scores[b as usize].total_cmp(&scores[a as usize]));
+        ranked.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         let mut suppressed = vec![false; modes.len()];
-        let mut maxima = Vec::new();
-        for mode in ranked {
-            let (position, score) = (modes[mode as usize], scores[mode as usize]);
-            if !suppressed[mode as usize] {
-                for duplicate in self.within(&mode_cells, position) {
-                    suppressed[duplicate as usize] = true;
-                }
-                maxima.push(Maximum { position, score, votes: self.within(&cells, position) });
+        ranked.retain(|mode| {
+            let stands = !suppressed[mode.index as usize];
+            if stands {
+                let duplicates = self.within(&mode_cells, mode.position);
+                duplicates.for_each(|duplicate| suppressed[duplicate as usize] = true);
             }
-        }
-        Ok(maxima)
+            stands
+        });
+        let maximum = |&Entry { position, weight: score, .. }| Maximum {
+            position,
+            score,
+            votes: self.within(&cells, position).collect(),
+        };
+        Ok(ranked.par_iter().with_min_len(SEEDS_PER_JOB).map(maximum).collect())
     }
 
     /// The score of the best maximum, or 0 without one. It spares collecting each one's votes.
@@ -92,10 +95,10 @@ impl MeanShift {
             .unzip()
     }
 
-    fn within(&self, cells: &Cells, centre: Point3<f32>) -> Vec<u32> {
+    fn within(&self, cells: &Cells, centre: Point3<f32>) -> impl Iterator<Item = u32> {
         let near = cells.around(cells.cell_of(&centre)).flat_map(|run| cells.votes(run));
-        let offset = |vote: u32| (cells.positions[vote as usize] - centre) / self.bandwidth;
-        near.copied().filter(|&vote| offset(vote).norm_squared() <= 1.0).collect()
+        near.filter(move |vote| ((vote.position - centre) / self.bandwidth).norm_squared() <= 1.0)
+            .map(|vote| vote.index)
     }
 
     /// Follows the gradient from a seed; gives the mode and the density there.
@@ -134,20 +137,19 @@ impl Window {
         if all.len() > FEW_VOTES {
             let cell = cells.cell_of(position);
             if self.centre.replace(cell) != Some(cell) {
-                self.fill(cells, cells.around(cell).flat_map(|run| cells.votes(run)));
+                self.fill(cells.around(cell).flat_map(|run| cells.votes(run)));
             }
         } else if self.blocks.is_empty() {
-            self.fill(cells, all.iter());
+            self.fill(all.iter());
         }
     }
 
-    fn fill<'a>(&mut self, cells: &Cells, votes: impl Iterator<Item = &'a u32>) {
+    fn fill<'a>(&mut self, votes: impl Iterator<Item = &'a Entry>) {
         self.blocks.clear();
-        for (slot, &vote) in votes.enumerate() {
+        for (slot, &Entry { position: at, weight, .. }) in votes.enumerate() {
             if slot % LANES == 0 {
                 self.blocks.push(Default::default());
             }
-            let (at, weight) = (cells.positions[vote as usize], cells.weights[vote as usize]);
             let block = &mut self.blocks[slot / LANES];
             for (column, value) in block.iter_mut().zip([at.x, at.y, at.z, weight]) {
                 column[slot % LANES] = value;
