@@ -2,11 +2,15 @@
 
 mod error;
 mod poses;
+mod recognition;
 mod shapes;
 mod simulation;
 mod surface;
 
 pub use error::Error;
 pub use poses::{DetectionScore, PoseError, TrueObject, Yardstick};
+pub use recognition::{
+    ClassAccuracy, ClassificationScore, Confusion, RetrievalScore, area_under_roc,
+};
 pub use shapes::{Family, Part};
 pub use simulation::{Noise, Scanner, SimulatedScan, Stage};

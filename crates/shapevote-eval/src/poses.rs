@@ -19,6 +19,7 @@ const AVERAGED_POINTS: usize = 2000;
 
 /// An object that a scene holds.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct TrueObject {
     /// Which model it is an instance of.
@@ -48,6 +49,7 @@ pub struct Yardstick {
 
 /// How far a detection is from the truth.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct PoseError {
     /// The object, as an index into the scene's truth.
@@ -126,6 +128,7 @@ impl Yardstick {
 /// # Ok::<(), shapevote_eval::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct DetectionScore {
     /// Objects that count.

@@ -1,6 +1,7 @@
 //! Generated shapes, a scan simulator and scores for 3D recognition.
 
 pub use shapevote_eval::{
-    DetectionScore, Error, Family, Noise, Part, PoseError, Scanner, SimulatedScan, Stage,
-    TrueObject, Yardstick,
+    ClassAccuracy, ClassificationScore, Confusion, DetectionScore, Error, Family, Noise, Part,
+    PoseError, RetrievalScore, Scanner, SimulatedScan, Stage, TrueObject, Yardstick,
+    area_under_roc,
 };

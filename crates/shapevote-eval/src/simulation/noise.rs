@@ -10,6 +10,7 @@ const RIPPLE_PIXELS: usize = 8;
 
 /// A depth sensor's faults. The default has none. Lengths are in the scene's unit.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Noise {
     /// The standard deviation of each pixel's own depth error.
@@ -24,6 +25,13 @@ pub struct Noise {
     pub dropouts: f32,
     /// Surfaces within this angle of edge-on, in degrees, give no reading.
     pub grazing_degrees: f32,
+    /// How far beside the camera its projector stands; what that cannot light gives no reading.
+    pub baseline: f32,
+    /// Whether each depth is averaged with those around it, which rounds off edges and detail.
+    pub is_blurred: bool,
+    /// The depth at which the errors above hold; they grow with its square, as in triangulation.
+    /// With 0 they are the same everywhere.
+    pub range: f32,
 }
 
 impl Noise {
@@ -34,20 +42,37 @@ impl Noise {
 
     /// Like a first-generation Kinect at one metre, scaled to a scene at `range`.
     pub fn kinect(range: f32) -> Self {
-        let [speckle, ripple, step] = [0.0006, 0.0014, 0.0028].map(|share| share * range);
-        Self { speckle, ripple, step, jitter: 0.8, dropouts: 0.005, grazing_degrees: 12.0 }
+        let [speckle, ripple, step, baseline] =
+            [0.0003, 0.0014, 0.0028, 0.075].map(|share| share * range);
+        Self {
+            speckle,
+            ripple,
+            step,
+            jitter: 0.8,
+            dropouts: 0.005,
+            grazing_degrees: 12.0,
+            baseline,
+            is_blurred: true,
+            range,
+        }
     }
 
     pub(super) fn apply(&self, image: &DepthImage, seed: u64) -> Result<DepthImage, Error> {
-        let Self { speckle, ripple, step, jitter, dropouts, grazing_degrees } = *self;
-        let values = [speckle, ripple, step, jitter, dropouts, grazing_degrees];
+        let Self {
+            speckle, ripple, step, jitter, dropouts, grazing_degrees, baseline, range, ..
+        } = *self;
+        let values = [speckle, ripple, step, jitter, dropouts, grazing_degrees, baseline, range];
         let valid = values.iter().all(|value| value.is_finite() && *value >= 0.0);
         Error::require(valid, "the noise", "finite and not negative")?;
         let (camera, mut random) = (image.camera(), Rng::with_seed(seed));
         let (width, height) = (camera.width(), camera.height());
-        let at = |column: usize, row: usize| {
-            image.depths()[row.min(height - 1) * width + column.min(width - 1)]
-        };
+        let mut depths = if self.is_blurred { blurred(image) } else { image.depths().to_vec() };
+        if baseline > 0.0 {
+            let disparity = baseline * camera.focal()[0] as f32;
+            depths.chunks_mut(width).for_each(|row| cast_shadows(row, disparity));
+        }
+        let at =
+            |column: usize, row: usize| depths[row.min(height - 1) * width + column.min(width - 1)];
         let [rise, across, down] = [(); 3].map(|()| SmoothField::new(width, height, &mut random));
         let steepest = 1.0 / (grazing_degrees.to_radians().tan() * camera.focal()[0] as f32);
         let reading = |pixel: usize| {
@@ -60,10 +85,46 @@ impl Noise {
             if depth == 0.0 || grazed || random.f32() < dropouts {
                 return 0.0;
             }
-            let depth = depth + speckle * gaussian(&mut random) + ripple * rise.at(column, row);
-            if step > 0.0 { (depth / step).round() * step } else { depth }
+            let growth = if range > 0.0 { (depth / range).powi(2) } else { 1.0 };
+            let depth =
+                depth + growth * (speckle * gaussian(&mut random) + ripple * rise.at(column, row));
+            match (step > 0.0, range > 0.0) {
+                (false, _) => depth,
+                (true, false) => (depth / step).round() * step,
+                (true, true) => range * range / step / (range * range / step / depth).round(),
+            }
         };
         Ok(DepthImage::new(*camera, (0..width * height).map(reading).collect())?)
+    }
+}
+
+/// The mean over 5 by 5 pixels, of the depths that no jump separates from the middle one.
+fn blurred(image: &DepthImage) -> Vec<f32> {
+    /// A jump is a change of depth by this many pixel widths.
+    const JUMP: f32 = 12.0;
+    let (camera, depths) = (image.camera(), image.depths());
+    let (width, jump) = (camera.width(), JUMP / camera.focal()[0] as f32);
+    let around = |at: usize, size: usize| at.saturating_sub(2)..size.min(at + 3);
+    let mean = |(pixel, &depth): (usize, &f32)| {
+        let (mut sum, mut count) = (0.0, 0.0);
+        for row in around(pixel / width, camera.height()) {
+            for &other in &depths[row * width..][around(pixel % width, width)] {
+                let weight = f32::from((other - depth).abs() <= jump * depth);
+                (sum, count) = (sum + weight * other, count + weight);
+            }
+        }
+        sum / count
+    };
+    depths.iter().enumerate().map(mean).collect()
+}
+
+/// Clears the pixels of a row that nearer ones hide from a projector to the camera's left.
+fn cast_shadows(row: &mut [f32], disparity: f32) {
+    let mut lit_up_to = f32::MIN;
+    for (column, depth) in row.iter_mut().enumerate().filter(|(_, depth)| **depth > 0.0) {
+        let projected = column as f32 + disparity / *depth;
+        *depth = if projected < lit_up_to { 0.0 } else { *depth };
+        lit_up_to = lit_up_to.max(projected);
     }
 }
 
