@@ -1,6 +1,27 @@
 //! Find known objects and their 6-DoF pose in cluttered scans.
+//!
+//! Pairs of oriented points vote for poses, mean shift groups the votes, point-to-plane ICP refines
+//! them, and each pose is verified against what the sensor saw. Start at [`Detector`].
 
-/// Why a call failed.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {}
+mod cells;
+mod detection;
+mod detector;
+mod error;
+mod icp;
+mod lanes;
+mod model;
+mod options;
+mod scan;
+mod scene;
+mod search;
+mod surfel;
+mod verify;
+mod votes;
+
+pub use detection::{
+    Check, Detection, Evidence, Findings, FreeMotion, Rejection, Symmetry, ViewEvidence,
+};
+pub use detector::Detector;
+pub use error::Error;
+pub use options::{DetectorOptions, Viewpoint};
+pub use scan::Scan;

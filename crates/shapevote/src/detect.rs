@@ -1,3 +1,6 @@
 //! Find known objects and their 6-DoF pose in cluttered scans.
 
-pub use shapevote_detect::Error;
+pub use shapevote_detect::{
+    Check, Detection, Detector, DetectorOptions, Error, Evidence, Findings, FreeMotion, Rejection,
+    Scan, Symmetry, ViewEvidence, Viewpoint,
+};

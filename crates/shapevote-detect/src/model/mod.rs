@@ -1,0 +1,222 @@
+//! What is worked out once about each object that is searched for.
+//!
+//! A model's *body* frame is centred on its surface and lies along its box. Lengths are in the
+//! detector's unit, which is the smallest model's diameter.
+
+mod field;
+mod surface;
+mod symmetry;
+
+use std::f32::consts::TAU;
+
+use nalgebra::{Isometry3, Point3, UnitQuaternion, Vector3};
+use rayon::prelude::*;
+use shapevote_geometry::{OrientedBox, PointTree, Shape};
+
+pub(crate) use field::{Contact, Field, REACH};
+pub(crate) use surface::Surface;
+pub(crate) use symmetry::{Roundness, Symmetries};
+
+use crate::icp::Fitter;
+use crate::lanes::{Batch, LANES};
+use crate::surfel::{Group, Motion, Sides, Surfel, thin};
+use crate::votes::{PairTable, SAME_DIRECTION};
+
+/// The spacing of the points that vote, in diameters (Drost et al. 2010).
+const VOTING_STEP: f32 = 0.05;
+
+/// The pair table grows with the square of this; a shape with more surface gets a wider step.
+const MOST_VOTING_POINTS: usize = 1600;
+
+/// The spacing of the points that are compared with the sensor's view, in diameters.
+const PROBE_STEP: f32 = 0.018;
+
+/// With a face of this share of its surface, a model can show a scan little but that face.
+const FLAT_SHARE: f32 = 0.1;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Model {
+    pub(crate) diameter: f32,
+    /// The farthest that the surface is from the body's origin.
+    pub(crate) radius: f32,
+    pub(crate) area: f32,
+    /// The most area that lies in one plane.
+    pub(crate) largest_face: f32,
+    /// Into the scaled model's own coordinates, from the body frame in the caller's unit.
+    pub(crate) model_from_body: Isometry3<f64>,
+    /// In the scaled model's own coordinates.
+    pub(crate) bounding_box: OrientedBox,
+    pub(crate) field: Field,
+    /// Whether it is one scan of the object.
+    pub(crate) is_partial: bool,
+    /// For each of the field's samples, whether a partial model ends there.
+    pub(crate) is_border: Vec<bool>,
+    /// Points for the test against the sensor's view, each with its area, in random order.
+    pub(crate) probes: Vec<(Batch, [f32; LANES])>,
+    pub(crate) symmetries: Symmetries,
+    pub(crate) voting_step: f32,
+    pub(crate) pairs: PairTable,
+}
+
+impl Model {
+    /// `scale` takes the shape's coordinates to the scene's unit, and `unit` is in that unit.
+    pub(crate) fn new(shape: &Shape, surface: Surface, scale: f64, unit: f64) -> Self {
+        let size = surface.diameter * scale;
+        let diameter = (size / unit) as f32;
+        let bounding_box = bounding_box(shape, &surface, scale);
+        let rotation = bounding_box.parent_from_box.rotation;
+        let model_from_body = Isometry3::from_parts((surface.centre * scale).into(), rotation);
+        let turn =
+            Motion::new(&Isometry3::from_parts(Default::default(), rotation.inverse().cast()));
+        let in_body = |sample: &Surfel| {
+            turn.surfel(&Surfel { position: sample.position * diameter, ..*sample })
+        };
+        let samples: Vec<_> = surface.samples.iter().map(in_body).collect();
+        let step = surface.step * diameter;
+        let radius = samples.iter().map(|sample| sample.position.coords.norm()).fold(0.0, f32::max);
+        let is_border =
+            if surface.is_partial { borders(&samples, step) } else { vec![false; samples.len()] };
+        let area = surface.area * diameter * diameter;
+        let sample_area = area / samples.len() as f32;
+        let probes = probes(&samples, diameter, sample_area);
+        let (voting_step, voters) = voters(&samples, diameter);
+        let largest_face = largest_face(&voters, diameter) as f32 * sample_area;
+        let field = Field::new(samples, step, diameter);
+        let symmetries = Symmetries::find(Fitter { field: &field, diameter, sides: Sides::Known });
+        let voters: Vec<_> = voters.iter().map(|group| group.mean).collect();
+        let references = one_of_each_orbit(&voters, &symmetries, voting_step);
+        let pairs = PairTable::new(references, &voters, voting_step, diameter);
+        Self {
+            diameter,
+            radius,
+            area,
+            largest_face,
+            model_from_body,
+            bounding_box,
+            field,
+            is_partial: surface.is_partial,
+            is_border,
+            probes,
+            symmetries,
+            voting_step,
+            pairs,
+        }
+    }
+
+    pub(crate) fn fitter(&self, sides: Sides) -> Fitter<'_> {
+        Fitter { field: &self.field, diameter: self.diameter, sides }
+    }
+
+    /// Whether the outlines of a scan's flat patches are needed to pin the pose down.
+    pub(crate) fn has_flat_face(&self) -> bool {
+        self.largest_face > FLAT_SHARE * self.area
+    }
+
+    /// Whether two poses look the same, to within about `diameters` at the model's rim.
+    pub(crate) fn poses_agree(
+        &self,
+        a: &Isometry3<f32>,
+        b: &Isometry3<f32>,
+        diameters: f32,
+    ) -> bool {
+        (a.translation.vector - b.translation.vector).norm() < diameters * self.diameter
+            && self.symmetries.angle(&a.rotation, &b.rotation) < 2.0 * diameters
+    }
+}
+
+fn bounding_box(shape: &Shape, surface: &Surface, scale: f64) -> OrientedBox {
+    let (points, origin, size) = match shape {
+        Shape::Mesh(mesh) => (mesh.vertices(), mesh.origin(), scale),
+        Shape::Cloud(cloud) => (cloud.points(), cloud.origin(), scale),
+        Shape::Depth(_) => {
+            let points: Vec<_> = surface.samples.iter().map(|sample| sample.position).collect();
+            return placed_box(&points, surface.centre * scale, surface.diameter * scale);
+        }
+    };
+    placed_box(points, origin * scale, size)
+}
+
+fn placed_box(points: &[Point3<f32>], origin: Point3<f64>, scale: f64) -> OrientedBox {
+    let mut found = OrientedBox::around(points).expect("a shape has a finite point");
+    found.extents *= scale;
+    found.parent_from_box.translation.vector *= scale;
+    found.transformed(&origin.into())
+}
+
+/// Samples that have their neighbours to one side.
+fn borders(samples: &[Surfel], step: f32) -> Vec<bool> {
+    let positions: Vec<_> = samples.iter().map(|sample| sample.position).collect();
+    let (tree, radius) = (PointTree::new(&positions), 3.0 * step);
+    let is_border = |around: &mut Vec<u32>, sample: &Surfel| {
+        tree.within(&sample.position, radius, around);
+        let sum: Vector3<f32> =
+            around.iter().map(|&at| positions[at as usize] - sample.position).sum();
+        // The centre of a half disc is 0.42 radii from its straight side.
+        sum.cross(&sample.normal).norm() > 0.2 * radius * around.len() as f32
+    };
+    samples.par_iter().map_init(Vec::new, is_border).collect()
+}
+
+fn probes(samples: &[Surfel], diameter: f32, sample_area: f32) -> Vec<(Batch, [f32; LANES])> {
+    let mut groups = thin(samples, PROBE_STEP * diameter, field::ALIKE, Sides::Known);
+    fastrand::Rng::with_seed(0).shuffle(&mut groups);
+    let areas = groups.chunks(LANES).map(|groups| {
+        std::array::from_fn(|lane| {
+            groups.get(lane).map_or(0.0, |group| group.count as f32 * sample_area)
+        })
+    });
+    Batch::pack(groups.iter().map(|group| &group.mean)).into_iter().zip(areas).collect()
+}
+
+fn voters(samples: &[Surfel], diameter: f32) -> (f32, Vec<Group>) {
+    let mut step = VOTING_STEP * diameter;
+    loop {
+        let mut groups = thin(samples, step, SAME_DIRECTION, Sides::Known);
+        // Slivers are too small for a scan to show.
+        let sliver = samples.len() / groups.len() / 3;
+        groups.retain(|group| group.count as usize > sliver);
+        if groups.len() <= MOST_VOTING_POINTS {
+            return (step, groups);
+        }
+        step *= 1.1;
+    }
+}
+
+/// The most samples that lie in one plane.
+fn largest_face(groups: &[Group], diameter: f32) -> u32 {
+    let in_plane = |plane: &Group| {
+        let lies_in = |other: &&Group| {
+            plane.mean.normal.dot(&other.mean.normal) > 0.96
+                && plane.mean.height_of(&other.mean.position).abs() < 0.015 * diameter
+        };
+        groups.iter().filter(lies_in).map(|group| group.count).sum()
+    };
+    groups.iter().step_by(4).map(in_plane).max().unwrap_or(0)
+}
+
+/// Leaves out points that a symmetry maps onto a kept one: they would cast the same votes.
+fn one_of_each_orbit(voters: &[Surfel], symmetries: &Symmetries, step: f32) -> Vec<Surfel> {
+    const ROLLS: usize = 90;
+    let motions: Vec<Motion> = match symmetries.roundness {
+        Roundness::Sphere => return voters.iter().take(4).copied().collect(),
+        Roundness::None => symmetries.exact[1..].iter().map(Motion::new).collect(),
+        Roundness::About(point, axis) => (0..ROLLS)
+            .map(|roll| UnitQuaternion::from_axis_angle(&axis, TAU * roll as f32 / ROLLS as f32))
+            .map(|roll| Isometry3::rotation_wrt_point(roll, point))
+            .flat_map(|roll| symmetries.exact.iter().map(move |exact| Motion::new(&(roll * exact))))
+            .collect(),
+    };
+    let mut kept: Vec<Surfel> = Vec::new();
+    for voter in voters {
+        let is_kept = |image: Surfel| {
+            kept.iter().any(|other| {
+                (other.position - image.position).norm_squared() < (0.4 * step).powi(2)
+                    && other.normal.dot(&image.normal) > 0.98
+            })
+        };
+        if !motions.iter().map(|motion| motion.surfel(voter)).any(is_kept) {
+            kept.push(*voter);
+        }
+    }
+    kept
+}

@@ -1,0 +1,197 @@
+//! Any shape as even samples whose normals point to the side that a sensor can see.
+
+use nalgebra::{Point3, Vector3};
+use rayon::prelude::*;
+use shapevote_geometry::{
+    Error, Mesh, Orientation, PointCloud, PointTree, Sensor, Shape, diameter, spiral_direction,
+    stratified_indices,
+};
+
+use crate::surfel::{Sides, Surfel, tangents, thin};
+
+/// The spacing of samples, in diameters: under half the smallest hole that a scan resolves.
+const SAMPLE_STEP: f32 = 0.011;
+
+/// Samples are numbered in 16 bits; a shape with more surface gets a wider step.
+const MOST_SAMPLES: usize = 60_000;
+
+/// Points drawn for each sample, so that few cells of the grid are missed.
+const DRAWS: f64 = 6.0;
+
+/// Clouds are cut down to this before normals are fitted; more only average the same samples.
+const MOST_POINTS: usize = 60_000;
+
+const NORMAL_NEIGHBOURS: usize = 12;
+
+/// Faces that meet at more than 35° keep their own samples.
+const SAME_FACE: f32 = 0.82;
+
+/// A closed surface's normals sum to zero, and those of one scan to over half their number.
+const ONE_SIDED: f32 = 0.35;
+
+/// Views from which samples are looked at; each direction is within 20° of one.
+const VIEWS: usize = 48;
+
+/// Pixels across a diameter in those views, few enough that samples leave no gaps.
+const VIEW_PIXELS: usize = 44;
+
+/// Samples of a shape, scaled to a diameter of 1 and centred on their mean.
+pub(crate) struct Surface {
+    pub(super) samples: Vec<Surfel>,
+    pub(super) step: f32,
+    pub(super) area: f32,
+    /// The shape's diameter and the samples' mean, in its own coordinates.
+    pub(crate) diameter: f64,
+    pub(super) centre: Point3<f64>,
+    /// Whether it is one scan, which ends where the object goes on.
+    pub(super) is_partial: bool,
+}
+
+impl Surface {
+    pub(crate) fn new(shape: &Shape) -> Result<Self, Error> {
+        let (cloud, size) = match shape {
+            Shape::Mesh(mesh) => sample(mesh)?,
+            Shape::Cloud(cloud) => with_normals(cloud)?,
+            Shape::Depth(image) => with_normals(&image.to_cloud()?)?,
+        };
+        let points = cloud.points().iter().zip(cloud.normals().unwrap_or_default());
+        let mut dense: Vec<_> =
+            points.map(|(point, &normal)| Surfel { position: point / size, normal }).collect();
+        let sensor = sensor_of(&cloud, size).map(|place| cloud.to_local(&place) / size);
+        let is_partial = orient_one_scan(&mut dense, sensor);
+        if !matches!(shape, Shape::Mesh(_)) {
+            dense = close_gaps(&dense);
+        }
+        let mut step = SAMPLE_STEP;
+        let mut samples = loop {
+            let groups = thin(&dense, step, SAME_FACE, Sides::Known);
+            if 2 * groups.len() <= MOST_SAMPLES {
+                break groups.iter().map(|group| group.mean).collect::<Vec<_>>();
+            }
+            step *= 1.25;
+        };
+        if !is_partial {
+            samples = outer_sides(&samples);
+        }
+        if samples.len() < 100 {
+            return Err(Error::Degenerate("it has next to no surface"));
+        }
+        let centre = mean_position(&samples);
+        samples.iter_mut().for_each(|sample| sample.position -= centre.coords);
+        let centre = cloud.to_world(&(centre * size));
+        let area = samples.iter().map(|sample| sample.area_in_cell(step)).sum();
+        Ok(Self { samples, step, area, diameter: size.into(), centre, is_partial })
+    }
+}
+
+fn checked_diameter(points: &[Point3<f32>]) -> Result<f32, Error> {
+    Some(diameter(points)).filter(|size| *size > 1e-12).ok_or(Error::Degenerate("it has no size"))
+}
+
+fn sample(mesh: &Mesh) -> Result<(PointCloud, f32), Error> {
+    let size = checked_diameter(mesh.vertices())?;
+    let cells = mesh.area() / f64::from(size * SAMPLE_STEP).powi(2);
+    Ok((mesh.sample((DRAWS * cells.clamp(1000.0, MOST_SAMPLES as f64)) as usize, 0)?, size))
+}
+
+fn with_normals(cloud: &PointCloud) -> Result<(PointCloud, f32), Error> {
+    let size = checked_diameter(cloud.points())?;
+    let kept: Vec<_> = stratified_indices(cloud.len(), MOST_POINTS).map(|at| at as u32).collect();
+    let cloud = cloud.select(&kept)?;
+    if cloud.normals().is_some() {
+        return Ok((cloud, size));
+    }
+    let sensor = sensor_of(&cloud, size).map(|place| cloud.to_local(&place));
+    let orientation = sensor.map_or(Orientation::Outward, Orientation::Toward);
+    let normals = PointTree::new(cloud.points()).normals(NORMAL_NEIGHBOURS, orientation)?;
+    Ok((cloud.with_normals(&normals)?, size))
+}
+
+/// Models are often centred, so the origin counts as a sensor only from a distance.
+fn sensor_of(cloud: &PointCloud, size: f32) -> Option<Point3<f64>> {
+    let is_distant = cloud.origin().coords.norm() > f64::from(size);
+    match cloud.sensor() {
+        Sensor::AssumedAtOrigin if !is_distant => None,
+        sensor => sensor.place(),
+    }
+}
+
+fn mean_position(surfels: &[Surfel]) -> Point3<f32> {
+    let sum: Vector3<f64> = surfels.iter().map(|surfel| surfel.position.coords.cast()).sum();
+    (sum / surfels.len() as f64).cast().into()
+}
+
+/// If the surfels are one scan, turns them to its sensor or else its convex side, and says so.
+fn orient_one_scan(surfels: &mut [Surfel], sensor: Option<Point3<f32>>) -> bool {
+    let sum: Vector3<f32> = surfels.iter().map(|surfel| surfel.normal).sum();
+    if sum.norm() < ONE_SIDED * surfels.len() as f32 {
+        return false;
+    }
+    let (target, sign) = sensor.map_or((mean_position(surfels), -1.0), |sensor| (sensor, 1.0));
+    if sign * surfels.iter().map(|surfel| surfel.height_of(&target)).sum::<f32>() < 0.0 {
+        surfels.iter_mut().for_each(|surfel| *surfel = surfel.flipped());
+    }
+    true
+}
+
+/// Widens each point of a sparse cloud into a disc that reaches its neighbours'.
+fn close_gaps(surfels: &[Surfel]) -> Vec<Surfel> {
+    /// Beyond this many steps, a disc would be mostly invention.
+    const WIDEST: f32 = 4.0;
+    let positions: Vec<_> = surfels.iter().map(|surfel| surfel.position).collect();
+    let radius = (0.65 * PointTree::new(&positions).spacing()).min(WIDEST * SAMPLE_STEP);
+    let count = (3.0 * (radius / (0.6 * SAMPLE_STEP)).powi(2)) as usize;
+    let disc = |surfel: &Surfel| {
+        let ([across, along], surfel) = (tangents(&surfel.normal), *surfel);
+        (0..count).map(move |index| {
+            // Seen from above, the top half of the spiral fills a disc.
+            let offset = spiral_direction(index, 2 * count) * radius;
+            Surfel { position: surfel.position + across * offset.x + along * offset.y, ..surfel }
+        })
+    };
+    if count < 3 { surfels.to_vec() } else { surfels.iter().flat_map(disc).collect() }
+}
+
+/// Each sample turned to the sides from which it can be seen. That mends mixed winding, drops
+/// inner walls, and gives a sheet without thickness two faces.
+fn outer_sides(samples: &[Surfel]) -> Vec<Surfel> {
+    let centre = mean_position(samples);
+    let views: Vec<Vec<i8>> = (0..VIEWS)
+        .into_par_iter()
+        .map(|view| sides_seen(samples, &centre, &spiral_direction(view, VIEWS)))
+        .collect();
+    let mut outer = Vec::with_capacity(samples.len());
+    for (index, sample) in samples.iter().enumerate() {
+        let [front, back] =
+            [1, -1].map(|side| views.iter().filter(|seen| seen[index] == side).count());
+        outer.extend((2 * front > back).then_some(*sample));
+        outer.extend((2 * back > front.max(2)).then(|| sample.flipped()));
+    }
+    outer
+}
+
+/// For each sample, 1 if its front is seen from `toward`, -1 if its back is, and else 0.
+fn sides_seen(samples: &[Surfel], centre: &Point3<f32>, toward: &Vector3<f32>) -> Vec<i8> {
+    const SIDE: usize = 2 * VIEW_PIXELS + 2;
+    let axes = tangents(toward);
+    let pixel_of = |sample: &Surfel| {
+        let [x, y] =
+            axes.map(|axis| (axis.dot(&(sample.position - centre)) + 1.0) * VIEW_PIXELS as f32);
+        (y as usize).min(SIDE - 1) * SIDE + (x as usize).min(SIDE - 1)
+    };
+    let pixels: Vec<_> = samples.iter().map(pixel_of).collect();
+    let mut nearest = vec![(f32::MIN, *centre); SIDE * SIDE];
+    for (sample, &pixel) in samples.iter().zip(&pixels) {
+        let nearness = toward.dot(&sample.position.coords);
+        if nearness > nearest[pixel].0 {
+            nearest[pixel] = (nearness, sample.position);
+        }
+    }
+    let side = |(sample, &pixel): (&Surfel, &usize)| {
+        let (facing, cover) = (sample.normal.dot(toward), nearest[pixel].1);
+        let is_open = sample.height_of(&cover) * facing.signum() < 0.5 * SAMPLE_STEP
+            && (cover - sample.position).norm_squared() < (3.0 / VIEW_PIXELS as f32).powi(2);
+        if is_open && facing.abs() > 0.25 { facing.signum() as i8 } else { 0 }
+    };
+    samples.iter().zip(&pixels).map(side).collect()
+}

@@ -1,0 +1,154 @@
+//! A plane for each cell of a scan, fitted to the points of that cell and those that touch it.
+
+use nalgebra::{Matrix3, Point3, Vector3};
+use rayon::prelude::*;
+
+use crate::cells::Cells;
+use crate::surfel::Surfel;
+
+/// Cells a job.
+const CHUNK: usize = 2048;
+
+/// Fewer points give a normal that is mostly noise.
+const FEWEST_POINTS: f32 = 5.0;
+
+/// Points spread across less than this share of their length lie on a line, not a plane.
+const LEAST_WIDTH: f32 = 0.015;
+
+/// A surfel for each cell, and which cells touch.
+#[derive(Debug, Clone)]
+pub(crate) struct Patches {
+    /// The normal is zero where the points span no plane.
+    pub(crate) surfels: Vec<Surfel>,
+    /// The root mean square distance of the points from each plane.
+    pub(crate) roughness: Vec<f32>,
+    touching: Vec<Lists>,
+}
+
+/// The lists of one chunk of cells, end to end.
+#[derive(Debug, Clone)]
+struct Lists {
+    starts: Vec<u32>,
+    cells: Vec<u32>,
+}
+
+/// A cell's points: their mean, their number, and their scatter as xx, yy, zz, xy, yz, zx.
+#[derive(Clone, Copy)]
+struct Moments {
+    mean: Point3<f32>,
+    count: f32,
+    scatter: [f32; 6],
+}
+
+impl Patches {
+    pub(super) fn new(
+        cells: &Cells,
+        point: impl Fn(u32) -> Point3<f32> + Sync,
+        sensor: Option<Point3<f32>>,
+    ) -> Self {
+        let moments: Vec<_> = (0..cells.len())
+            .into_par_iter()
+            .with_min_len(CHUNK)
+            .map(|cell| Moments::of(cells.members(cell), &point))
+            .collect();
+        let blank = Surfel { position: Point3::origin(), normal: Vector3::zeros() };
+        let (mut surfels, mut roughness) = (vec![blank; cells.len()], vec![0.0; cells.len()]);
+        let chunks = surfels.par_chunks_mut(CHUNK).zip(roughness.par_chunks_mut(CHUNK)).enumerate();
+        let touching = chunks.map(|(chunk, (surfels, roughness))| {
+            let mut lists =
+                Lists { starts: vec![0], cells: Vec::with_capacity(12 * surfels.len()) };
+            cells.sweep(chunk * CHUNK..chunk * CHUNK + surfels.len(), |cell, touching| {
+                let position = moments[cell].mean;
+                let (normal, deviation) = moments[cell].with(touching, &moments).plane();
+                let faces_away =
+                    sensor.is_some_and(|sensor| normal.dot(&(sensor - position)) < 0.0);
+                surfels[cell % CHUNK] =
+                    Surfel { position, normal: if faces_away { -normal } else { normal } };
+                roughness[cell % CHUNK] = deviation;
+                lists.cells.extend_from_slice(touching);
+                lists.starts.push(lists.cells.len() as u32);
+            });
+            lists
+        });
+        let touching = touching.collect();
+        Self { surfels, roughness, touching }
+    }
+
+    #[inline]
+    pub(crate) fn has_plane(&self, cell: usize) -> bool {
+        self.surfels[cell].normal != Vector3::zeros()
+    }
+
+    #[inline]
+    pub(crate) fn touching(&self, cell: usize) -> &[u32] {
+        let (lists, at) = (&self.touching[cell / CHUNK], cell % CHUNK);
+        &lists.cells[lists.starts[at] as usize..lists.starts[at + 1] as usize]
+    }
+}
+
+#[inline(always)]
+fn products(a: &Vector3<f32>, b: &Vector3<f32>) -> [f32; 6] {
+    [a.x * b.x, a.y * b.y, a.z * b.z, a.x * b.y, a.y * b.z, a.z * b.x]
+}
+
+impl Moments {
+    #[inline(always)]
+    fn of(members: &[u32], point: impl Fn(u32) -> Point3<f32>) -> Self {
+        let single = |index: u32| Self { mean: point(index), count: 1.0, scatter: [0.0; 6] };
+        single(members[0]).merged(members[1..].iter().map(|&index| single(index)))
+    }
+
+    #[inline(always)]
+    fn with(&self, others: &[u32], all: &[Self]) -> Self {
+        self.merged(others.iter().map(|&other| all[other as usize]))
+    }
+
+    /// Sums are taken about this mean, so that they do not cancel.
+    #[inline(always)]
+    fn merged(&self, others: impl Iterator<Item = Self>) -> Self {
+        let (mut count, mut sum, mut scatter) = (self.count, Vector3::zeros(), self.scatter);
+        for other in others {
+            let offset = other.mean - self.mean;
+            let weighted = offset * other.count;
+            let spread = products(&weighted, &offset);
+            scatter = std::array::from_fn(|at| scatter[at] + (other.scatter[at] + spread[at]));
+            (count, sum) = (count + other.count, sum + weighted);
+        }
+        let shift = sum * count.recip();
+        let excess = products(&sum, &shift);
+        Self {
+            mean: self.mean + shift,
+            count,
+            scatter: std::array::from_fn(|at| scatter[at] - excess[at]),
+        }
+    }
+
+    /// The normal and the deviation along it. The adjugate's greatest eigenvector is the normal,
+    /// and a few products with its heaviest column bring that out.
+    #[inline(always)]
+    fn plane(&self) -> (Vector3<f32>, f32) {
+        let trace = self.scatter[0] + self.scatter[1] + self.scatter[2];
+        let [xx, yy, zz, xy, yz, zx] = self.scatter.map(|entry| entry * trace.recip());
+        let scatter = Matrix3::new(xx, xy, zx, xy, yy, yz, zx, yz, zz);
+        let [x, y, z] = scatter.data.0.map(Vector3::from);
+        let [a, b, c] = [y.cross(&z), z.cross(&x), x.cross(&y)];
+        let is_plane = self.count >= FEWEST_POINTS && a.x + b.y + c.z > LEAST_WIDTH;
+        if !is_plane {
+            return (Vector3::zeros(), 0.0);
+        }
+        let mut normal = if a.x >= b.y.max(c.z) {
+            a
+        } else if b.y >= c.z {
+            b
+        } else {
+            c
+        };
+        for _ in 0..3 {
+            normal = a * normal.x + b * normal.y + c * normal.z;
+        }
+        let normal = normal.normalize();
+        let variance =
+            normal.dot(&(x * normal.x + y * normal.y + z * normal.z)) * trace / self.count;
+        (normal, variance.max(0.0).sqrt())
+    }
+}

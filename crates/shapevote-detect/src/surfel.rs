@@ -1,0 +1,129 @@
+//! Oriented points, which models and scenes are both reduced to.
+
+use nalgebra::{Isometry3, Point3, Vector3};
+
+use crate::cells::Cells;
+
+/// A small piece of surface.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Surfel {
+    pub(crate) position: Point3<f32>,
+    pub(crate) normal: Vector3<f32>,
+}
+
+impl Surfel {
+    #[inline]
+    pub(crate) fn flipped(&self) -> Self {
+        Self { position: self.position, normal: -self.normal }
+    }
+
+    /// The mean area of a plane with this normal in the cells that it cuts, of a grid of `size`.
+    #[inline]
+    pub(crate) fn area_in_cell(&self, size: f32) -> f32 {
+        size * size / self.normal.abs().sum()
+    }
+
+    /// How far a point lies in front of the tangent plane.
+    #[inline]
+    pub(crate) fn height_of(&self, point: &Point3<f32>) -> f32 {
+        self.normal.dot(&(point - self.position))
+    }
+}
+
+/// Whether a scene's normals are known to point out of its objects.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sides {
+    Known,
+    Unknown,
+}
+
+impl Sides {
+    /// The cosine between two normals, of whichever sign is possible and nearer.
+    #[inline]
+    pub(crate) fn cosine(self, a: &Vector3<f32>, b: &Vector3<f32>) -> f32 {
+        match self {
+            Self::Known => a.dot(b),
+            Self::Unknown => a.dot(b).abs(),
+        }
+    }
+}
+
+/// A rigid motion as a matrix, which moves many points faster than a quaternion does.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Motion {
+    pub(crate) rows: [Vector3<f32>; 3],
+    pub(crate) shift: Vector3<f32>,
+}
+
+impl Motion {
+    pub(crate) fn new(pose: &Isometry3<f32>) -> Self {
+        let rows =
+            pose.rotation.to_rotation_matrix().matrix().transpose().data.0.map(Vector3::from);
+        Self { rows, shift: pose.translation.vector }
+    }
+
+    #[inline(always)]
+    pub(crate) fn point(&self, point: &Point3<f32>) -> Point3<f32> {
+        (self.turn(&point.coords) + self.shift).into()
+    }
+
+    #[inline(always)]
+    pub(crate) fn surfel(&self, surfel: &Surfel) -> Surfel {
+        Surfel { position: self.point(&surfel.position), normal: self.turn(&surfel.normal) }
+    }
+
+    #[inline(always)]
+    fn turn(&self, vector: &Vector3<f32>) -> Vector3<f32> {
+        let [x, y, z] = &self.rows;
+        Vector3::new(x.dot(vector), y.dot(vector), z.dot(vector))
+    }
+}
+
+/// The mean of some surfels that lie and face alike.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Group {
+    pub(crate) mean: Surfel,
+    /// The index of one of them.
+    pub(crate) member: u32,
+    pub(crate) count: u32,
+}
+
+/// One surfel for each direction in each cell of a grid, so that edges and thin walls survive
+/// (Hinterstoisser et al. 2016). Normals within `cosine` of a group's mean join it.
+pub(crate) fn thin(surfels: &[Surfel], step: f32, cosine: f32, sides: Sides) -> Vec<Group> {
+    let cells = Cells::new(surfels.len(), step, |index| Some(surfels[index].position));
+    let mut groups: Vec<Group> = Vec::new();
+    for cell in 0..cells.len() {
+        let start = groups.len();
+        for &member in cells.members(cell) {
+            let surfel = surfels[member as usize];
+            let alike = |group: &&mut Group| {
+                sides.cosine(&group.mean.normal, &surfel.normal) > cosine * group.mean.normal.norm()
+            };
+            match groups[start..].iter_mut().find(alike) {
+                Some(Group { mean, count, .. }) => {
+                    *count += 1;
+                    mean.position += (surfel.position - mean.position) / *count as f32;
+                    mean.normal += surfel.normal * mean.normal.dot(&surfel.normal).signum();
+                }
+                None => groups.push(Group { mean: surfel, member, count: 1 }),
+            }
+        }
+    }
+    groups.iter_mut().for_each(|group| group.mean.normal = group.mean.normal.normalize());
+    groups
+}
+
+/// Two unit vectors that make a right-handed frame after the unit vector `axis`.
+pub(crate) fn tangents(axis: &Vector3<f32>) -> [Vector3<f32>; 2] {
+    let first = axis.cross(&Vector3::ith(axis.iamin(), 1.0)).normalize();
+    [first, axis.cross(&first)]
+}
+
+/// At most `count` of the items, evenly spaced.
+pub(crate) fn some_of<T>(items: &[T], count: usize) -> impl Iterator<Item = &T> + Clone {
+    let count = count.min(items.len());
+    // A fixed-point step spares a division for each.
+    let step = ((items.len() as u64) << 16) / count.max(1) as u64;
+    (0..count as u64).map(move |index| &items[((index * step) >> 16) as usize])
+}

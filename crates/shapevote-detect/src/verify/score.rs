@@ -1,0 +1,149 @@
+//! From evidence to a score: the logistic of a weighted sum of logarithms.
+//!
+//! Every measure is a ratio, so a score means the same for every model and unit. The weights were
+//! fitted to right and wrong poses in simulated scans, by the `calibrate` study of the benchmarks.
+
+use super::Candidate;
+use crate::{Check, Evidence};
+
+/// The check that each of [`Evidence::terms`] belongs to, and its value for a typical right pose.
+const TERMS: [(Check, f64); Evidence::TERMS] = [
+    (Check::TooLittleSeen, -0.3),
+    (Check::TooLittleSeen, -0.5),
+    (Check::SurfaceGoesOn, -0.1),
+    (Check::Featureless, -2.4),
+    (Check::SeenThrough, -4.2),
+    (Check::SeenThrough, -3.8),
+    (Check::SurfaceGoesOn, -4.2),
+    (Check::LooseFit, -3.9),
+    (Check::LooseFit, -3.2),
+    (Check::SeenThrough, -5.0),
+    (Check::LooseFit, -5.5),
+];
+
+/// A weight for each term, and the sum for a typical right pose.
+type Weights = ([f64; Evidence::TERMS], f64);
+
+const WITH_VIEW: Weights = ([0.1, 1.7, 1.8, 2.0, -1.25, -0.4, -2.05, -1.0, -1.15, 0.0, -2.3], 4.3);
+const WITHOUT_VIEW: Weights = ([1.0, 0.0, 0.0, 2.0, 0.0, 0.0, -2.1, 0.0, -1.6, -0.7, -2.8], 5.0);
+
+/// The misfit of a depth camera's scans, in diameters.
+const USUAL_MISFIT: f64 = 0.005;
+
+/// No fit earns credit for a misfit under this: flawless data makes any two planes fit.
+const LEAST_MISFIT: f64 = 0.0011;
+
+impl Candidate {
+    /// The evidence for the pose, less the cells that are `excused` as another object's.
+    pub(crate) fn evidence(&self, excused: impl Fn(u32) -> bool) -> Evidence {
+        let support = &self.support;
+        let per_cell = |count: usize| count as f64 / support.explained.len().max(1) as f64;
+        let against =
+            |cells: &[u32]| per_cell(cells.iter().filter(|&&cell| !excused(cell)).count());
+        let ratio =
+            |part: f32, whole: f32| f64::from(part / whole.max(1e-6 * self.diameter.powi(2)));
+        Evidence {
+            coverage: self
+                .sight
+                .map_or(f64::from(self.explained_share / self.usual_share).min(1.0), |sight| {
+                    ratio(sight.confirmed, sight.total)
+                }),
+            constraint: self.constraint.into(),
+            misfit: f64::from(support.residual / self.diameter),
+            overrun: against(&support.spill),
+            near_misses: against(&support.near_misses),
+            inside: per_cell(support.inside),
+            view: self.sight.map(|sight| crate::ViewEvidence {
+                outline: sight.outline.into(),
+                flush: sight.flush.into(),
+                seen_through: ratio(sight.plainly_seen_through, sight.confirmed),
+                blank: ratio(sight.blank, sight.confirmed),
+                buried: ratio(sight.buried, sight.confirmed),
+            }),
+        }
+    }
+
+    /// The score if all that runs on beyond the model turns out to be other objects.
+    pub(crate) fn best_case(&self) -> f64 {
+        self.evidence(|_| true).score()
+    }
+
+    /// The area that speaks for the pose, less what speaks against it. It ranks poses that explain
+    /// much the same points.
+    pub(crate) fn balance(&self) -> f32 {
+        let seen_through = self.sight.map_or(0.0, |sight| sight.seen_through);
+        self.support.area - self.cell_area() * self.support.spill.len() as f32 - 2.0 * seen_through
+    }
+
+    /// Of two explanations of the same points, the larger and cleaner one has more.
+    pub(crate) fn merit(&self) -> f32 {
+        let closeness = 1.0 - (self.support.residual / (0.03 * self.diameter)).min(0.9);
+        self.balance().max(1e-3 * self.support.area)
+            * closeness
+            * self.evidence(|_| false).score() as f32
+    }
+
+    /// How much the balance differs between poses that are equally right.
+    pub(crate) fn balance_noise(&self) -> f32 {
+        0.015 * self.support.area + 4.0 * self.cell_area()
+    }
+
+    fn cell_area(&self) -> f32 {
+        self.support.area / self.support.explained.len().max(1) as f32
+    }
+}
+
+impl Evidence {
+    /// How many [`terms`](Self::terms) there are.
+    pub const TERMS: usize = 11;
+
+    /// The logarithms that the score weighs, for fitting a score to scans of one's own.
+    ///
+    /// Each measure has a floor, under which it says no more. What contradicts a pose is measured
+    /// against the squared misfit: the cleaner the fit, the less excuse there is.
+    pub fn terms(&self) -> [f64; Self::TERMS] {
+        let misfit = self.misfit.hypot(LEAST_MISFIT);
+        let excuse = (misfit / USUAL_MISFIT).powi(2);
+        let view = self.view.unwrap_or_default();
+        [
+            self.coverage + 0.01,
+            view.outline + 0.05,
+            (view.outline + 0.03) / (view.outline + view.flush + 0.06),
+            self.constraint,
+            view.seen_through / excuse + 0.01,
+            view.blank + 0.02,
+            self.overrun / excuse + 0.01,
+            view.buried + 0.01,
+            self.near_misses + 0.01,
+            self.inside + 0.005,
+            misfit,
+        ]
+        .map(f64::ln)
+    }
+
+    /// What each term adds to the log odds, relative to a typical right pose, and that pose's.
+    fn contributions(&self) -> ([f64; Self::TERMS], f64) {
+        let ((weights, typical), terms) =
+            (if self.view.is_some() { WITH_VIEW } else { WITHOUT_VIEW }, self.terms());
+        (std::array::from_fn(|at| weights[at] * (terms[at] - TERMS[at].1)), typical)
+    }
+
+    pub(crate) fn score(&self) -> f64 {
+        /// Under this coverage a pose has no evidence for it, however little there is against it.
+        const LEAST_COVERAGE: f64 = 0.08;
+        let (contributions, typical) = self.contributions();
+        let odds = (typical + contributions.iter().sum::<f64>()).exp()
+            * (self.coverage / LEAST_COVERAGE).min(1.0).powi(6);
+        odds / (1.0 + odds)
+    }
+
+    /// The check whose terms cost most.
+    pub(crate) fn weakest(&self) -> Check {
+        let contributions = self.contributions().0;
+        let cost = |check: &Check| -> f64 {
+            (0..Self::TERMS).filter(|&at| TERMS[at].0 == *check).map(|at| -contributions[at]).sum()
+        };
+        let checks = TERMS.iter().map(|(check, _)| *check);
+        checks.max_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or(Check::TooLittleSeen)
+    }
+}

@@ -1,0 +1,110 @@
+//! The point-pair feature: a distance and three angles, which no rigid motion changes.
+
+use fearless_simd::{f32x16, prelude::*, u32x16};
+use fearless_simd_macros::simd;
+use nalgebra::{Isometry3, Rotation3, UnitQuaternion};
+use shapevote_geometry::{PointBlock, PointTree};
+
+use crate::lanes::Vectors;
+use crate::surfel::{Surfel, tangents};
+
+/// Bins over 180°. An odd number puts right angles, which machined parts are full of, mid-bin.
+const ANGLE_BINS: u32 = 11;
+
+/// Steps of a pair's roll about its first normal.
+pub(super) const ROLL_STEPS: u32 = 256;
+
+/// Surfels in a tree, with their normals laid out as its points are.
+#[derive(Debug, Clone)]
+pub(super) struct Partners {
+    pub(super) tree: PointTree,
+    normals: Vec<PointBlock>,
+}
+
+impl Partners {
+    pub(super) fn new(surfels: &[Surfel]) -> Self {
+        let tree = PointTree::new(&surfels.iter().map(|at| at.position).collect::<Vec<_>>());
+        let normals =
+            PointBlock::pack(tree.order().iter().map(|&at| surfels[at as usize].normal.into()));
+        Self { tree, normals }
+    }
+}
+
+/// How pairs are binned.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Binning {
+    pub(super) step: f32,
+    /// The longest pair.
+    pub(super) reach: f32,
+}
+
+impl Binning {
+    pub(super) fn keys(&self) -> usize {
+        ((self.reach / self.step) as usize + 2) * ANGLE_BINS.pow(3) as usize
+    }
+
+    /// Replaces `pairs` with `key * ROLL_STEPS + roll` for each partner of `reference`.
+    #[simd]
+    pub(super) fn pairs<S: Simd>(
+        &self,
+        simd: S,
+        reference: &Surfel,
+        partners: &Partners,
+        blocks: &mut Vec<u32>,
+        pairs: &mut Vec<u32>,
+    ) {
+        partners.tree.blocks_near(&reference.position, self.reach, blocks);
+        pairs.resize(blocks.len() * PointBlock::LEN, 0);
+        let ([across, along], mut count) = (tangents(&reference.normal), 0);
+        for &block in blocks.iter() {
+            let positions = Vectors::load(simd, &partners.tree.blocks()[block as usize]);
+            let offset = positions.minus(Vectors::splat(simd, &reference.position.coords));
+            let normal = Vectors::load(simd, &partners.normals[block as usize]);
+            let length = offset.dot(offset).sqrt();
+            let per_length = f32x16::splat(simd, 1.0) / length;
+            let (near, far) =
+                (offset.along(&reference.normal) * per_length, offset.dot(normal) * per_length);
+            let mut key = (length * self.step.recip()).floor();
+            for cosine in [near, far, normal.along(&reference.normal)] {
+                key = key * ANGLE_BINS as f32 + angle_bin(cosine);
+            }
+            let packed =
+                key * ROLL_STEPS as f32 + roll(offset.along(&across), offset.along(&along));
+            // Nearer partners give no direction to speak of.
+            let counts = length.simd_lt(self.reach) & length.simd_gt(self.step);
+            let packed: u32x16<S> = counts.select(packed, f32x16::splat(simd, 0.0)).to_int();
+            for pair in <[u32; 16]>::from(packed) {
+                pairs[count] = pair;
+                count += usize::from(pair != 0);
+            }
+        }
+        pairs.truncate(count);
+    }
+}
+
+/// The frame that rolls are measured in: at the surfel, with x along its normal.
+pub(super) fn frame(surfel: &Surfel) -> Isometry3<f32> {
+    let [across, along] = tangents(&surfel.normal);
+    let rotation = Rotation3::from_basis_unchecked(&[surfel.normal, across, along]);
+    Isometry3::from_parts(surfel.position.into(), UnitQuaternion::from_rotation_matrix(&rotation))
+}
+
+/// The bin of `acos(cosine)`, to within 0.3°.
+#[inline(always)]
+fn angle_bin<S: Simd>(cosine: f32x16<S>) -> f32x16<S> {
+    let half = ANGLE_BINS as f32 / 2.0;
+    let size = cosine.abs();
+    let acute = (-size + 1.0).max(1e-9).sqrt() * (size * (-0.107 * half) + half);
+    cosine.simd_lt(0.0).select(-acute + 2.0 * half, acute).floor()
+}
+
+/// The step of `atan2(y, x)`, counted from -180°, to within 0.3°.
+#[inline(always)]
+fn roll<S: Simd>(x: f32x16<S>, y: f32x16<S>) -> f32x16<S> {
+    let eighth = ROLL_STEPS as f32 / 8.0;
+    let ratio = x.abs().min(y.abs()) / x.abs().max(y.abs()).max(1e-20);
+    let angle = ratio * ((-ratio + 1.0) * (0.3476 * eighth) + eighth);
+    let angle = y.abs().simd_gt(x.abs()).select(-angle + 2.0 * eighth, angle);
+    let angle = x.simd_lt(0.0).select(-angle + 4.0 * eighth, angle);
+    (y.simd_lt(0.0).select(-angle, angle) + 4.0 * eighth).min(ROLL_STEPS as f32 - 1.0).floor()
+}
