@@ -1,4 +1,5 @@
 use nalgebra::{Isometry3, Point3, Vector3};
+use rayon::prelude::*;
 
 use crate::Error;
 use crate::origin::{self, WorldPoint};
@@ -41,46 +42,33 @@ impl PointCloud {
         Self::from_fn(points.len(), |index| points[index].to_world())
     }
 
-    /// Like [`new`](Self::new), but reuses the memory of `points` if none is dropped.
-    pub fn from_vec(points: Vec<[f32; 3]>) -> Result<Self, Error> {
-        if !(1..=Self::MAX_POINTS).contains(&points.len()) {
-            return Self::new(&points);
-        }
-        let origin = origin::median(points.len(), |index| points[index].to_world());
-        match origin::to_local_in_place(&origin, points, MOST_TRUE_ZEROS) {
-            Ok(points) => Ok(Self::from_local(origin, points, None)),
-            Err(points) => Self::new(&points),
-        }
+    /// Like [`new`](Self::new), but reuses the memory of `points`.
+    pub fn from_vec(mut points: Vec<[f32; 3]>) -> Result<Self, Error> {
+        let count = points.len();
+        let keeps_all = (1..=Self::MAX_POINTS).contains(&count)
+            && origin::zeros_if_all_valid(&points).is_some_and(|zeros| zeros <= MOST_TRUE_ZEROS);
+        let input_indices =
+            if keeps_all { None } else { kept_indices(count, |index| points[index].to_world())? };
+        keep_only(&mut points, input_indices.as_deref());
+        let (origin, dropped) =
+            (origin::median(points.len(), |index| points[index].to_world()), count - points.len());
+        let points = origin::to_local_in_place(&origin, points);
+        Ok(Self { input_indices, dropped, ..Self::from_local(origin, points, None) })
     }
 
     /// Like [`new`](Self::new), for `count` points that are decoded on demand, each a few times.
-    pub fn from_fn(count: usize, point: impl Fn(usize) -> Point3<f64>) -> Result<Self, Error> {
-        Error::check_limit("points", count, Self::MAX_POINTS)?;
-        let (mut invalid, mut zeros) = (0, 0);
-        for point in (0..count).map(&point) {
-            invalid += usize::from(!origin::is_valid(&point));
-            zeros += usize::from(point == Point3::origin());
-        }
-        let keeps_zeros = zeros <= MOST_TRUE_ZEROS;
-        let dropped = invalid + if keeps_zeros { 0 } else { zeros };
-        let kept = count - dropped;
-        if kept == 0 {
-            return Err(Error::NoPoints { dropped });
-        }
-        let input_indices = (dropped > 0).then(|| {
-            let mut indices = Vec::with_capacity(kept);
-            indices.extend((0..count as u32).filter(|&index| {
-                let point = point(index as usize);
-                origin::is_valid(&point) && (keeps_zeros || point != Point3::origin())
-            }));
-            indices
-        });
+    pub fn from_fn(
+        count: usize,
+        point: impl Fn(usize) -> Point3<f64> + Sync,
+    ) -> Result<Self, Error> {
+        let input_indices = kept_indices(count, &point)?;
+        let kept = input_indices.as_ref().map_or(count, Vec::len);
         let kept_point = |index: usize| {
             point(input_indices.as_ref().map_or(index, |indices| indices[index] as usize))
         };
         let origin = origin::median(kept, kept_point);
-        let points = (0..kept).map(|index| origin::to_local(&origin, &kept_point(index))).collect();
-        Ok(Self { origin, points, normals: None, viewpoint: None, input_indices, dropped })
+        let points = origin::all_to_local(&origin, kept, kept_point);
+        Ok(Self { input_indices, dropped: count - kept, ..Self::from_local(origin, points, None) })
     }
 
     /// A cloud from parts that are known to be valid.
@@ -97,21 +85,24 @@ impl PointCloud {
     /// They are scaled to unit length. If any kept point's normal is zero or not finite, none are
     /// attached, so that all are estimated where they are needed. Fails on a wrong count.
     pub fn with_normals<N: WorldPoint>(self, normals: &[N]) -> Result<Self, Error> {
-        Error::check_length("normals", normals.len(), self.len() + self.dropped)?;
-        Ok(self.with_normals_from_fn(|index| normals[index].to_world().coords))
+        let single = |normal: &N| normal.to_world().map(|component| component as f32).into();
+        self.with_normals_from_vec(normals.iter().map(single).collect())
     }
 
-    /// Like [`with_normals`](Self::with_normals), decoding the normal of an input index on demand.
-    #[must_use]
-    pub fn with_normals_from_fn(mut self, normal: impl Fn(usize) -> Vector3<f64>) -> Self {
-        let mut normals = Vec::with_capacity(self.len());
-        normals.extend((0..self.len()).map_while(|index| {
-            let normal = normal(self.input_index(index));
-            let length = normal.norm();
-            length.is_normal().then(|| (normal / length).map(|component| component as f32))
-        }));
-        self.normals = (normals.len() == self.len()).then_some(normals);
-        self
+    /// Like [`with_normals`](Self::with_normals), but reuses the memory of `normals`.
+    pub fn with_normals_from_vec(mut self, mut normals: Vec<[f32; 3]>) -> Result<Self, Error> {
+        Error::check_length("normals", normals.len(), self.len() + self.dropped)?;
+        keep_only(&mut normals, self.input_indices.as_deref());
+        let to_unit = |normal: &mut [f32; 3]| {
+            let double = normal.to_world().coords;
+            let scale = double.norm().recip();
+            *normal = (double * scale).map(|component| component as f32).into();
+            scale.is_normal()
+        };
+        let all_to_unit = |normals: &mut [[f32; 3]]| normals.iter_mut().all(to_unit);
+        let are_usable = normals.par_chunks_mut(origin::POINTS_A_TASK).all(all_to_unit);
+        self.normals = are_usable.then(|| normals.into_iter().map(Vector3::from).collect());
+        Ok(self)
     }
 
     pub(crate) fn set_normals(&mut self, normals: Vec<Vector3<f32>>) {
@@ -244,5 +235,50 @@ impl PointCloud {
             dropped: self.dropped,
         }
         .with_viewpoint(self.viewpoint.map(|viewpoint| target_from_source * (viewpoint * scale)))
+    }
+}
+
+/// The indices of the points that a cloud keeps, or `None` if it keeps all. Fails if it keeps none.
+fn kept_indices(
+    count: usize,
+    point: impl Fn(usize) -> Point3<f64> + Sync,
+) -> Result<Option<Vec<u32>>, Error> {
+    Error::check_limit("points", count, PointCloud::MAX_POINTS)?;
+    // A bit a point, so that each is decoded once, before it is known whether zeros stay.
+    let valid_and_zero = |word: usize| {
+        (64 * word..count.min(64 * word + 64)).rev().map(&point).fold([0_u64; 2], |bits, point| {
+            let is_zero = (point.x == 0.0) & (point.y == 0.0) & (point.z == 0.0);
+            [2 * bits[0] + u64::from(origin::is_valid(&point)), 2 * bits[1] + u64::from(is_zero)]
+        })
+    };
+    let words = (0..count.div_ceil(64)).into_par_iter().with_min_len(origin::POINTS_A_TASK / 64);
+    let words: Vec<_> = words.map(valid_and_zero).collect();
+    let [valid, zeros] = [0, 1].map(|at| words.iter().map(|it| it[at].count_ones() as usize).sum());
+    let keeps_zeros = zeros <= MOST_TRUE_ZEROS;
+    let kept = if keeps_zeros { valid } else { valid - zeros };
+    if kept == 0 {
+        return Err(Error::NoPoints { dropped: count });
+    }
+    Ok((kept < count).then(|| {
+        let mut indices = Vec::with_capacity(kept);
+        for (first, [valid, zero]) in (0..).step_by(64).zip(words) {
+            let mut bits = if keeps_zeros { valid } else { valid & !zero };
+            indices.extend((0..bits.count_ones()).map(|_| {
+                let index = first + bits.trailing_zeros();
+                bits &= bits - 1;
+                index
+            }));
+        }
+        indices
+    }))
+}
+
+/// Keeps the items at the ascending `indices`, or all if there are none.
+fn keep_only(items: &mut Vec<[f32; 3]>, indices: Option<&[u32]>) {
+    if let Some(indices) = indices {
+        let slice = items.as_mut_slice();
+        indices.iter().enumerate().for_each(|(to, &from)| slice[to] = slice[from as usize]);
+        items.truncate(indices.len());
+        items.shrink_to_fit();
     }
 }

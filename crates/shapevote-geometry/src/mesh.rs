@@ -39,7 +39,7 @@ impl Mesh {
     /// Like [`new`](Self::new), for `count` vertices that are decoded on demand.
     pub fn from_fn(
         count: usize,
-        vertex: impl Fn(usize) -> Point3<f64>,
+        vertex: impl Fn(usize) -> Point3<f64> + Sync,
         triangles: Vec<[u32; 3]>,
     ) -> Result<Self, Error> {
         let used = used_vertices(count, &triangles)?;
@@ -47,40 +47,35 @@ impl Mesh {
     }
 
     /// Like [`new`](Self::new), but reuses the memory of `vertices` if all are used.
-    pub fn from_vec(mut vertices: Vec<[f32; 3]>, triangles: Vec<[u32; 3]>) -> Result<Self, Error> {
+    pub fn from_vec(vertices: Vec<[f32; 3]>, triangles: Vec<[u32; 3]>) -> Result<Self, Error> {
         let used = used_vertices(vertices.len(), &triangles)?;
-        if !used.contains(&false) {
-            let corners = triangles.as_flattened();
-            let origin =
-                origin::median(corners.len(), |at| vertices[corners[at] as usize].to_world());
-            match origin::to_local_in_place(&origin, vertices, usize::MAX) {
-                Ok(vertices) => return Ok(Self { origin, vertices, triangles }),
-                Err(unchanged) => vertices = unchanged,
-            }
+        let vertex = |index: usize| vertices[index].to_world();
+        if used.contains(&false) || origin::zeros_if_all_valid(&vertices).is_none() {
+            return Self::from_used(&used, vertex, triangles);
         }
-        Self::from_used(&used, |index| vertices[index].to_world(), triangles)
+        let corners = triangles.as_flattened();
+        let origin = origin::median(corners.len(), |corner| vertex(corners[corner] as usize));
+        Ok(Self { origin, vertices: origin::to_local_in_place(&origin, vertices), triangles })
     }
 
     fn from_used(
         used: &[bool],
-        vertex: impl Fn(usize) -> Point3<f64>,
+        vertex: impl Fn(usize) -> Point3<f64> + Sync,
         mut triangles: Vec<[u32; 3]>,
     ) -> Result<Self, Error> {
         let (count, corners) = (used.len(), triangles.as_flattened_mut());
         let origin = origin::median(corners.len(), |corner| vertex(corners[corner] as usize));
-        let mut vertices = Vec::with_capacity(used.iter().filter(|&&used| used).count());
-        for index in (0..count).filter(|&index| used[index]) {
-            let point = vertex(index);
-            if !origin::is_valid(&point) {
-                let corner = corners.iter().position(|&corner| corner as usize == index);
-                return Err(Error::InvalidVertex {
-                    triangle: corner.unwrap_or(0) / 3,
-                    vertex: index,
-                });
-            }
-            vertices.push(origin::to_local(&origin, &point));
+        let indices = (0..count).into_par_iter().with_min_len(origin::POINTS_A_TASK);
+        let is_invalid = |&index: &usize| used[index] && !origin::is_valid(&vertex(index));
+        if let Some(index) = indices.filter(is_invalid).min() {
+            let corner = corners.iter().position(|&corner| corner as usize == index);
+            return Err(Error::InvalidVertex { triangle: corner.unwrap_or(0) / 3, vertex: index });
         }
-        if vertices.len() < count {
+        let mut vertices = origin::all_to_local(&origin, count, vertex);
+        if used.contains(&false) {
+            let mut is_used = used.iter();
+            vertices.retain(|_| is_used.next() == Some(&true));
+            vertices.shrink_to_fit();
             let used_before = |next: &mut u32, &used: &bool| {
                 Some(std::mem::replace(next, *next + u32::from(used)))
             };

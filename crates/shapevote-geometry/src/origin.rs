@@ -35,7 +35,8 @@ world_point!([f32; 3], [f64; 3], Point3<f32>, Point3<f64>, Vector3<f32>, Vector3
 
 #[inline]
 pub(crate) fn is_valid(point: &Point3<f64>) -> bool {
-    point.iter().all(|coordinate| coordinate.abs() <= LARGEST_COORDINATE)
+    let fits = |coordinate: f64| coordinate.abs() <= LARGEST_COORDINATE;
+    fits(point.x) & fits(point.y) & fits(point.z)
 }
 
 /// The per-axis median of an even sample of `count` points: unlike a mean, a stray cannot move it.
@@ -53,13 +54,8 @@ pub(crate) fn to_local(origin: &Point3<f64>, point: &Point3<f64>) -> Point3<f32>
     (point - origin).map(|offset| offset as f32).into()
 }
 
-/// [`to_local`] of all `points` in their own memory, for an `origin` that an `f32` holds exactly.
-/// Gives them back unchanged if any is invalid, or more than `most_zeros` are (0, 0, 0).
-pub(crate) fn to_local_in_place(
-    origin: &Point3<f64>,
-    mut points: Vec<[f32; 3]>,
-    most_zeros: usize,
-) -> Result<Vec<Point3<f32>>, Vec<[f32; 3]>> {
+/// How many of `points` are (0, 0, 0), or `None` if any is invalid.
+pub(crate) fn zeros_if_all_valid(points: &[[f32; 3]]) -> Option<usize> {
     // Plain loops over coordinates become vector code, so points are looked at only if need be.
     let zeros_if_valid = |points: &[[f32; 3]]| {
         let (mut invalid, mut zeros) = (0_u32, 0_u32);
@@ -71,10 +67,24 @@ pub(crate) fn to_local_in_place(
         let count = || points.iter().filter(|&point| *point == [0.0; 3]).count();
         (invalid == 0).then(|| if zeros < 3 { 0 } else { count() })
     };
-    let zeros: Option<usize> = points.par_chunks(POINTS_A_TASK).map(zeros_if_valid).sum();
-    if zeros.is_none_or(|zeros| zeros > most_zeros) {
-        return Err(points);
-    }
+    points.par_chunks(POINTS_A_TASK).map(zeros_if_valid).sum()
+}
+
+/// [`to_local`] of `count` points.
+pub(crate) fn all_to_local(
+    origin: &Point3<f64>,
+    count: usize,
+    point: impl Fn(usize) -> Point3<f64> + Sync,
+) -> Vec<Point3<f32>> {
+    let indices = (0..count).into_par_iter().with_min_len(POINTS_A_TASK);
+    indices.map(|index| to_local(origin, &point(index))).collect()
+}
+
+/// [`to_local`] of all `points` in their own memory, for an `origin` that an `f32` holds exactly.
+pub(crate) fn to_local_in_place(
+    origin: &Point3<f64>,
+    mut points: Vec<[f32; 3]>,
+) -> Vec<Point3<f32>> {
     let shifts: [f32; 12] = std::array::from_fn(|at| origin[at % 3] as f32);
     points.par_chunks_mut(POINTS_A_TASK).for_each(|points| {
         let shift = |coordinates: &mut [f32]| {
@@ -84,7 +94,7 @@ pub(crate) fn to_local_in_place(
         fours.iter_mut().for_each(|four| shift(four));
         shift(rest);
     });
-    Ok(points.into_iter().map(Point3::from).collect())
+    points.into_iter().map(Point3::from).collect()
 }
 
 #[inline]

@@ -28,3 +28,18 @@ fn from_vec_gives_what_new_gives() {
         }
     }
 }
+
+#[test]
+fn dropped_points_take_their_normals_and_indices_with_them() {
+    let points = points(150_003, [0.0; 3], 20_000);
+    let kept: Vec<_> = (0..points.len()).filter(|&index| points[index] != [0.0; 3]).collect();
+    let cloud = PointCloud::from_vec(points.clone()).unwrap();
+    let cloud = cloud.with_normals_from_vec(points.clone()).unwrap();
+    assert_eq!((cloud.len(), cloud.dropped()), (kept.len(), 20_000));
+    for (index, input) in kept.into_iter().enumerate() {
+        let expected = nalgebra::Vector3::from(points[input]);
+        assert_eq!(cloud.input_index(index), input);
+        assert!((cloud.to_world(&cloud.points()[index]).coords - expected.cast()).norm() < 1e-3);
+        assert!((cloud.normals().unwrap()[index] - expected.normalize()).norm() < 1e-6);
+    }
+}

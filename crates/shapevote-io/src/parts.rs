@@ -108,7 +108,7 @@ impl Parts {
         };
         drop(double);
         if normals.len() == count {
-            cloud = cloud.with_normals(&normals)?;
+            cloud = cloud.with_normals_from_vec(normals)?;
         }
         Ok(cloud.with_viewpoint(viewpoint)?.into())
     }
