@@ -42,8 +42,8 @@ def best_run(command: list[str], case: Case, threads: int, patience: float) -> l
         except subprocess.TimeoutExpired:
             return [math.inf]
         runs.append([float(word) for word in output.splitlines()[-1].split()])
-        if runs[-1][1] != case.count:
-            sys.exit(f"{command} read {runs[-1][1]} items, not {case.count}")
+        if runs[-1][1] not in case.counts:
+            sys.exit(f"{command} read {runs[-1][1]} items, not {case.counts}")
     return min(runs)
 
 

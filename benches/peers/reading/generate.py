@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+MISSING_PERCENT = 30
 
 
 def torus(side: int) -> tuple[Array, Array]:
@@ -55,6 +56,26 @@ def pcd(file: BinaryIO, encoding: str, points: Array) -> None:
         file.write(points.tobytes())
 
 
+def organised_pcd(file: BinaryIO, points: Array, _: Array) -> None:
+    """As a sensor writes it: with colours, and NaN for the runs of pixels that have no reading."""
+    side = round(len(points) ** 0.5)
+    records = np.hstack([points, np.ones((len(points), 1), "<f4")])
+    records[np.arange(len(points)) % 100 < MISSING_PERCENT, :3] = np.nan
+    header = "VERSION 0.7\nFIELDS x y z rgb\nSIZE 4 4 4 4\nTYPE F F F F\nCOUNT 1 1 1 1\n"
+    header += f"WIDTH {side}\nHEIGHT {side}\nVIEWPOINT 0 0 0 1 0 0 0\nPOINTS {len(points)}\n"
+    file.write(f"{header}DATA binary\n".encode() + records.tobytes())
+
+
+def double_ply(file: BinaryIO, points: Array, _: Array) -> None:
+    """As Open3D writes it: points and normals in double precision, and colours."""
+    import open3d
+
+    cloud = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(points.astype(float)))
+    cloud.normals = cloud.points
+    cloud.normalize_normals().paint_uniform_color([0.5, 0.5, 0.5])
+    open3d.io.write_point_cloud(file.name, cloud)
+
+
 def compressed_pcd(file: BinaryIO, points: Array, _: Array) -> None:
     import open3d
 
@@ -94,11 +115,13 @@ class Case:
     kind: str
     side: int
     write: Callable[[BinaryIO, Array, Array], None]
+    missing_percent: int = 0
 
     @property
-    def count(self) -> int:
-        """The points of a cloud, or the triangles of a mesh."""
-        return self.side**2 * (2 if self.kind == "mesh" else 1)
+    def counts(self) -> tuple[int, int]:
+        """The triangles of a mesh or the points of a cloud, with and without the missing ones."""
+        count = self.side**2 * (2 if self.kind == "mesh" else 1)
+        return count, count * (100 - self.missing_percent) // 100
 
     def file_in(self, folder: Path) -> Path:
         """Writes the file, unless it is there."""
@@ -113,9 +136,11 @@ BINARY = "binary_little_endian"
 CASES = [
     Case("binary-mesh.ply", "mesh", 1620, lambda f, v, t: ply(f, BINARY, v, t)),
     Case("binary-cloud.ply", "cloud", 2890, lambda f, v, t: ply(f, BINARY, v, t[:0])),
+    Case("double-cloud.ply", "cloud", 1400, double_ply),
     Case("ascii-mesh.ply", "mesh", 1140, lambda f, v, t: ply(f, "ascii", v, t)),
     Case("ascii-cloud.ply", "cloud", 1800, lambda f, v, t: ply(f, "ascii", v, t[:0])),
     Case("binary.pcd", "cloud", 2890, lambda f, v, _: pcd(f, "binary", v)),
+    Case("organised.pcd", "cloud", 2500, organised_pcd, MISSING_PERCENT),
     Case("compressed.pcd", "cloud", 2890, compressed_pcd),
     Case("ascii.pcd", "cloud", 1800, lambda f, v, _: pcd(f, "ascii", v)),
     Case("mesh.obj", "mesh", 1130, obj),
