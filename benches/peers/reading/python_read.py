@@ -18,7 +18,9 @@ def reader(peer: str, kind: str) -> Callable[[str], int]:
 
     if peer == "Open3D tensor":
         if kind == "mesh":
-            return lambda path: len(open3d.t.io.read_triangle_mesh(path).triangle.indices)
+            return lambda path: len(
+                open3d.t.io.read_triangle_mesh(path).triangle.indices
+            )
         return lambda path: len(open3d.t.io.read_point_cloud(path).point.positions)
     if kind == "mesh":
         return lambda path: len(open3d.io.read_triangle_mesh(path).triangles)

@@ -11,9 +11,9 @@ use crate::format::{decode_text, extension, foreign_advice};
 use crate::input::HEAD;
 use crate::{CameraFile, Error, Format};
 
-/// Extensions of what comes with shapes: notes, materials, textures, buffers, cameras, libraries.
+/// Extensions of what comes with shapes: notes, materials, textures, cameras, libraries.
 const COMPANIONS: &str = "md rst pdf html htm doc docx rtf xls xlsx ods log ini db url xml yaml \
-    yml toml json jsonl mtl bin jpg jpeg bmp gif tga dds webp ktx2 svg hdr prj shapes";
+    yml toml json jsonl mtl jpg jpeg bmp gif tga dds webp ktx2 svg hdr prj shapes";
 
 enum Kind {
     Shape,
@@ -57,7 +57,7 @@ fn kind(path: &Path) -> Result<Kind, Error> {
     };
     let extension = extension(path);
     let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    let is_note = ["readme", "license", "licence", "copying"].contains(&stem.as_str());
+    let is_note = ["readme", "license", "licence", "copying", "notes"].contains(&stem.as_str());
     let is_shape = match Format::from_path(path) {
         Some(Format::Png | Format::Tiff)
             if CameraFile::read(CameraFile::path_beside(path)).is_ok() =>
@@ -67,10 +67,16 @@ fn kind(path: &Path) -> Result<Kind, Error> {
         Some(Format::Png) => holds_depth(&head()?),
         Some(Format::Tiff) => return Ok(Kind::Unrecognised),
         Some(Format::TextPoints) if ["txt", "csv", "tsv"].contains(&extension.as_str()) => {
-            !is_note && holds_numbers(&decode_text(&head()?))
+            let head = head()?;
+            let is_points = !is_note && holds_numbers(&decode_text(&head));
+            if !is_points && !is_note && ExampleSet::from_manifest(&head, "").is_err() {
+                return Ok(Kind::Unrecognised);
+            }
+            is_points
         }
         Some(_) => true,
         None if foreign_advice(path).is_some() => true,
+        None if extension == "bin" && path.with_extension("gltf").exists() => false,
         None if is_note || COMPANIONS.split(' ').any(|known| known == extension) => false,
         None if Format::from_signature(&head()?).is_some() => true,
         None => return Ok(Kind::Unrecognised),

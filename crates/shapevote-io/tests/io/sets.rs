@@ -26,6 +26,7 @@ fn a_folder_gives_its_shapes_in_order_and_passes_over_their_companions() {
         ("e\u{301}crou/a.json", sample("depth.json")),
         ("bolt/m6.step", b"ISO-10303-21;".to_vec()),
         ("bolt/m8.odd", b"?".to_vec()),
+        ("bolt/m9.csv", b"x,y,z\n".to_vec()),
         (".DS_Store", vec![0]),
         ("README", b"Parts".to_vec()),
         ("train.csv", sample("manifest.csv")),
@@ -44,7 +45,10 @@ fn a_folder_gives_its_shapes_in_order_and_passes_over_their_companions() {
         "nut/more/a.txt nut",
     ];
     assert_eq!(listed(&set, folder.path()), expected);
-    assert_eq!(set.unrecognised, [folder.path().join("bolt/m8.odd")]);
+    assert_eq!(
+        set.unrecognised,
+        ["bolt/m8.odd", "bolt/m9.csv"].map(|name| folder.path().join(name))
+    );
     assert_fails(read(&set.files[0].path), "m6.step: this is a STEP file: export it");
     assert_fails(ExampleSet::read(tempfile::tempdir().unwrap()), "no shape files");
 }
