@@ -53,6 +53,7 @@ def best_run(
 
 def compare(case: Case, folder: Path, threads: int, patience: float) -> str:
     path = case.file_in(folder)
+    path.read_bytes()  # Brings it into the page cache.
     seconds, _, result, peak = best_run([str(OURS), str(path)], case, threads, patience)
     times = {}
     for peer in PEERS:

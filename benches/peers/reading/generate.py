@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -30,7 +31,8 @@ def torus(side: int) -> tuple[Array, Array]:
 
 def write_rows(file: BinaryIO, pattern: str, rows: Array) -> None:
     for block in np.array_split(rows, 100):
-        file.write(((pattern * len(block)) % tuple(block.ravel().tolist())).encode())
+        text = (pattern * len(block)) % tuple(block.ravel().tolist())
+        file.write(text.encode())
 
 
 def ply(file: BinaryIO, encoding: str, vertices: Array, triangles: Array) -> None:
@@ -76,8 +78,7 @@ def organised_pcd(file: BinaryIO, points: Array, _: Array) -> None:
 
 def double_ply(file: BinaryIO, points: Array, _: Array) -> None:
     """As Open3D writes it: points and normals in double precision, and colours."""
-    import open3d
-
+    open3d = import_module("open3d")
     cloud = open3d.geometry.PointCloud(
         open3d.utility.Vector3dVector(points.astype(float))
     )
@@ -87,8 +88,7 @@ def double_ply(file: BinaryIO, points: Array, _: Array) -> None:
 
 
 def compressed_pcd(file: BinaryIO, points: Array, _: Array) -> None:
-    import open3d
-
+    open3d = import_module("open3d")
     cloud = open3d.t.geometry.PointCloud(open3d.core.Tensor(points))
     open3d.t.io.write_point_cloud(file.name, cloud, compressed=True)
 

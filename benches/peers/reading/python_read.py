@@ -3,28 +3,25 @@
 import sys
 import time
 from collections.abc import Callable
+from importlib import import_module
 
 
 def reader(peer: str, kind: str) -> Callable[[str], int]:
     """Imports a peer, and gives its quickest way to read a file: no merging, no checks."""
     if peer == "trimesh":
-        import trimesh
-
+        load = import_module("trimesh").load
         if kind == "mesh":
-            return lambda path: len(trimesh.load(path, process=False).faces)  # type: ignore[attr-defined]
-        return lambda path: len(trimesh.load(path, process=False).vertices)  # type: ignore[attr-defined]
-
-    import open3d
-
+            return lambda path: len(load(path, process=False).faces)
+        return lambda path: len(load(path, process=False).vertices)
     if peer == "Open3D tensor":
+        io = import_module("open3d").t.io
         if kind == "mesh":
-            return lambda path: len(
-                open3d.t.io.read_triangle_mesh(path).triangle.indices
-            )
-        return lambda path: len(open3d.t.io.read_point_cloud(path).point.positions)
+            return lambda path: len(io.read_triangle_mesh(path).triangle.indices)
+        return lambda path: len(io.read_point_cloud(path).point.positions)
+    io = import_module("open3d").io
     if kind == "mesh":
-        return lambda path: len(open3d.io.read_triangle_mesh(path).triangles)
-    return lambda path: len(open3d.io.read_point_cloud(path).points)
+        return lambda path: len(io.read_triangle_mesh(path).triangles)
+    return lambda path: len(io.read_point_cloud(path).points)
 
 
 def main() -> None:
