@@ -20,7 +20,7 @@ using Shots = pcl::PointCloud<pcl::SHOT352>;
 using Path = std::filesystem::path;
 
 // The preset's settings.
-constexpr int NORMAL_NEIGHBOURS = 10, NEIGHBOURS = 5;
+constexpr int NORMAL_NEIGHBOURS = 20, NEIGHBOURS = 5;
 constexpr float SHAPE_RADIUS = 0.3f, BANDWIDTH = 0.5f;
 
 std::vector<float> read(const Path& path) {
@@ -59,11 +59,11 @@ struct Surface {
   }
 
   template <typename Estimator>
-  Normals fit_normals(Estimator estimator) const {
+  Normals fit_normals(Estimator estimator, int neighbours) const {
     Normals fitted;
     estimator.setInputCloud(points);
     estimator.setSearchMethod(pcl::make_shared<pcl::search::KdTree<Point>>(false));
-    estimator.setKSearch(NORMAL_NEIGHBOURS);
+    estimator.setKSearch(neighbours);
     estimator.compute(fitted);
     return fitted;
   }
@@ -94,8 +94,8 @@ void scan(const Path& folder, float radius) {
   Normals fitted;
   Shots shots;
   const double normals_time = std::min(
-      timed(2, [&] { surface.fit_normals(pcl::NormalEstimation<Point, pcl::Normal>()); }),
-      timed(2, [&] { fitted = surface.fit_normals(threaded_normals()); }));
+      timed(2, [&] { surface.fit_normals(pcl::NormalEstimation<Point, pcl::Normal>(), 10); }),
+      timed(2, [&] { fitted = surface.fit_normals(threaded_normals(), 10); }));
   const double shot_time = std::min(
       timed(2, [&] { surface.describe(threaded_shot(), radius); }),
       timed(2, [&] { shots = surface.describe(pcl::SHOTEstimation<Point, pcl::Normal>(), radius); }));
@@ -188,7 +188,7 @@ void classify(const Path& folder) {
   std::vector<std::vector<Feature>> features(shapes.size());
   std::vector<std::vector<float>> queries(shapes.size());
   const double normals_time = timed(1, [&] {
-    for (const Shape& shape : shapes) shape.surface.fit_normals(threaded_normals());
+    for (const Shape& shape : shapes) shape.surface.fit_normals(threaded_normals(), NORMAL_NEIGHBOURS);
   });
   const double shot_time = timed(1, [&] {
     for (size_t i = 0; i < shapes.size(); ++i) shapes[i].describe(features[i], queries[i]);

@@ -33,7 +33,7 @@ impl ShapeOptions {
     pub fn seib2015() -> Self {
         Self {
             points: 10_000,
-            normal_neighbours: 10,
+            normal_neighbours: 20,
             trusts_normals: false,
             keypoint_spacing: 0.2,
             radius: 0.3,
