@@ -15,8 +15,9 @@ const VARIANTS: [(&str, VotingSpace, Weighting); 4] = [
     ("discrete, uniform", VotingSpace::Discrete, Weighting::Uniform),
     ("discrete, likelihood", VotingSpace::Discrete, Weighting::Likelihood),
 ];
-/// The paper's Table 2: the codebook's share of the features, and its accuracy.
-const PAPER_CODEBOOKS: [(f64, f64); 4] = [(1.0, 85.0), (0.7, 77.0), (0.5, 70.0), (0.3, 60.0)];
+/// The paper's Table 2: the codebook's share of the features, its accuracy and its relative time.
+const PAPER_CODEBOOKS: [[f64; 3]; 4] =
+    [[1.0, 85.0, 1.0], [0.7, 77.0, 0.77], [0.5, 70.0, 0.73], [0.3, 60.0, 0.78]];
 const PCL_SHAPES: [&str; 5] = ["cat", "horse", "lioness", "michael", "wolf"];
 
 pub(crate) fn run(data: &Path, figures: &Path, seed: u64) -> anyhow::Result<()> {
@@ -73,8 +74,8 @@ fn codebooks(split: &Split, describer: &ShapeDescriber) -> anyhow::Result<[Panel
     println!("\n| codebook | descriptors | training, s | accuracy | ms a shape | relative time |");
     println!("|---|---|---|---|---|---|");
     let (pool, training) = timed(1, || split.model(describer));
-    let (pool, mut rows) = (pool?, Vec::<[f64; 4]>::new());
-    for (share, published) in PAPER_CODEBOOKS {
+    let (pool, mut rows, mut full_time) = (pool?, Vec::new(), None);
+    for [share, paper_accuracy, paper_time] in PAPER_CODEBOOKS {
         let (clustered, clustering) =
             timed(1, || (share < 1.0).then(|| pool.with_codebook(share, 0)));
         let clustered = clustered.transpose()?;
@@ -86,9 +87,9 @@ fn codebooks(split: &Split, describer: &ShapeDescriber) -> anyhow::Result<[Panel
         });
         let (right, time) =
             (accuracy(answers?.into_iter()), 1e3 * seconds / split.test.len() as f64);
-        rows.push([100.0 * share, right, published, time]);
         let (size, training) = (model.pool_size(), training + clustering);
-        let (percent, relative) = (100.0 * share, time / rows[0][3]);
+        let (percent, relative) = (100.0 * share, time / *full_time.get_or_insert(time));
+        rows.push([percent, right, paper_accuracy, relative, paper_time]);
         println!(
             "| {percent:.0} % | {size} | {training:.1} | {right:.1} | {time:.2} | {relative:.2} |"
         );
@@ -108,7 +109,11 @@ fn codebooks(split: &Split, describer: &ShapeDescriber) -> anyhow::Result<[Panel
             "accuracy, %",
             vec![series("shapevote", 1), series("the paper", 2)],
         ),
-        panel("Time from file to label", "ms a shape", vec![series("shapevote", 3)]),
+        panel(
+            "Time from file to label",
+            "relative time",
+            vec![series("shapevote", 3), series("the paper", 4)],
+        ),
     ])
 }
 
