@@ -56,7 +56,9 @@ pub fn stratified_indices(len: usize, count: usize) -> impl ExactSizeIterator<It
     let count = count.min(len);
     let start = move |run: usize| (run as u128 * len as u128 / count as u128) as usize;
     let mut rng = fastrand::Rng::with_seed(0);
-    (0..count).map(move |run| rng.u64(start(run) as u64..start(run + 1) as u64) as usize)
+    (0..count).map(move |run| {
+        if count == len { run } else { rng.u64(start(run) as u64..start(run + 1) as u64) as usize }
+    })
 }
 
 /// Direction `index` of `count` that cover the sphere evenly, from +z to −z on a Fibonacci spiral.

@@ -15,7 +15,8 @@ pub enum Orientation {
     Either,
     /// The side that faces a sensor at this place, in the points' own coordinates.
     Toward(Point3<f32>),
-    /// The outside, consistently along the surface (Hoppe et al. 1992).
+    /// The outside, consistently along the surface (Hoppe et al. 1992). Points of exactly flat
+    /// faces get their face's normal even at a sharp edge or on a thin plate.
     Outward,
 }
 
@@ -42,12 +43,12 @@ impl PointTree {
     ) -> Result<Vec<Vector3<f32>>, Error> {
         let k = self.checked_count(neighbours)?;
         let fitted = self.map_blocks(k, |_, ranks| {
-            let linked = if orientation == Orientation::Outward {
-                &ranks[1..k.min(orient::LINKS + 1)]
-            } else {
-                &[]
-            };
-            (fit::planes(self, ranks), linked.iter().map(|rank| rank.places).collect::<Vec<_>>())
+            let planes = fit::planes(self, ranks);
+            if orientation != Orientation::Outward {
+                return (planes, Vec::new());
+            }
+            let links = ranks[1..].iter().take(orient::LINKS).map(|rank| rank.places);
+            (fit::snap_to_faces(self, ranks, &planes), links.collect())
         });
         let places = 0..self.order().len();
         let mut ordered: Vec<Vector3<f32>> = places

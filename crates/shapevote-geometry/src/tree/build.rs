@@ -3,7 +3,7 @@ use nalgebra::Point3;
 use super::{LANES, Node, PointBlock};
 
 /// Smaller halves are not worth another thread.
-const PARALLEL_POINTS: usize = 4096;
+const PARALLEL_POINTS: usize = 1024;
 
 /// The longest side of this many points' box stands for that of them all.
 const AXIS_SAMPLE: usize = 32;
