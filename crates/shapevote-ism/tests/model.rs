@@ -7,7 +7,9 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use shapevote_eval::Family;
 use shapevote_features::Shot;
-use shapevote_geometry::{Mesh, OrientedBox, PointCloud, Shape, grid_keypoints};
+use shapevote_geometry::{
+    Camera, DepthImage, Mesh, OrientedBox, PointCloud, Shape, grid_keypoints,
+};
 use shapevote_ism::{
     Error, Example, Features, ModelParts, ShapeDescriber, ShapeModel, ShapeOptions, VotingOptions,
     VotingSpace, Weighting,
@@ -76,6 +78,38 @@ fn a_polygon_soup_gets_the_label_of_the_clean_mesh() {
         triangles.extend([[0, 0, 1], [2, 2, 2]]);
         assert_eq!(label(Mesh::new(mesh.vertices(), triangles).unwrap()), class);
     }
+}
+
+#[test]
+fn a_wall_inside_a_bolt_does_not_change_its_label() {
+    let (class, bolt) = unseen().next().unwrap();
+    let mut vertices: Vec<_> = bolt.vertices().iter().map(|vertex| bolt.to_world(vertex)).collect();
+    let off_axis = vertices.iter().map(|vertex| vertex.xy().coords.norm());
+    let core = 0.9 * off_axis.filter(|&distance| distance > 1e-3).fold(f64::MAX, f64::min);
+    let ([low, high], first) = (bolt.bounds(), vertices.len() as u32);
+    vertices.extend(
+        [low.z, high.z].iter().flat_map(|&z| [-core, core].map(|x| Point3::new(x, 0.0, z))),
+    );
+    let wall = [[0, 1, 3], [0, 3, 2]].map(|triangle| triangle.map(|corner| first + corner));
+    let walled = Mesh::new(&vertices, [bolt.triangles(), &wall].concat()).unwrap();
+    assert!(walled.area() > 1.05 * bolt.area());
+    assert_eq!(label(walled), class);
+}
+
+#[test]
+fn a_scan_is_scaled_to_the_unit_sphere_with_normals_toward_its_sensor() {
+    let depths = (0..1600).map(|pixel| 10.0 + (0.2 * (pixel % 40) as f32).sin()).collect();
+    let image = DepthImage::new(Camera::centred([40, 40], 50.0).unwrap(), depths).unwrap();
+    let cloud = ShapeDescriber::new().unit_cloud(&image.into()).unwrap();
+    let reaches = cloud.points().iter().map(|point| cloud.to_world(point).coords.norm());
+    assert!((reaches.fold(0.0, f64::max) - 1.0).abs() < 1e-6);
+    assert!(cloud.normals().unwrap().iter().all(|normal| normal.z < 0.0));
+
+    let mut options = ShapeOptions::default();
+    options.trusts_normals = true;
+    let marked = cloud.with_normals(&[[1.0_f32, 0.0, 0.0]; 1600]).unwrap().into();
+    let trusted = ShapeDescriber::with_options(&options).unwrap().unit_cloud(&marked).unwrap();
+    assert_eq!(trusted.normals().unwrap(), [Vector3::x(); 1600]);
 }
 
 #[test]
