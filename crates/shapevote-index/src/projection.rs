@@ -6,7 +6,7 @@ use crate::rows::{count_finite_rows, count_rows, spread_rows};
 
 /// More rows than this barely move the axes.
 const MOST_SAMPLES: usize = 8192;
-/// Spare axes and rounds of subspace iteration: on SHOT they keep 99.9 % of the best variance.
+/// Spare axes and rounds of subspace iteration. More only sharpen the last, weakest axes.
 const SPARE_AXES: usize = 16;
 const ROUNDS: usize = 4;
 /// Rows in one matrix product. It is fixed, so that rounding does not follow the thread count.
