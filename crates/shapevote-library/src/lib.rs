@@ -1,6 +1,38 @@
 //! Classify and search 3D shapes by example.
+//!
+//! ```
+//! use shapevote_eval::Family;
+//! use shapevote_library::{Example, Library};
+//!
+//! let examples = Family::ALL[..3].iter().flat_map(|family| {
+//!     let name = family.name();
+//!     (0..3).map(move |seed| Example::new(format!("{name}-{seed}"), family.member(seed)).with_label(name))
+//! });
+//! let library = Library::train(examples)?;
+//!
+//! let shape = Family::ALL[1].member(99).into();
+//! assert_eq!(library.classify(&shape)?.label, Family::ALL[1].name());
+//! assert!(library.search(&shape, 2)?[0].example.name.starts_with(Family::ALL[1].name()));
+//! # Ok::<(), shapevote_library::Error>(())
+//! ```
 
-/// Why a call failed.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {}
+mod answer;
+mod catalogue;
+mod describe;
+mod error;
+mod example;
+mod fusion;
+mod hough;
+mod library;
+mod method;
+mod saved;
+mod store;
+mod trainer;
+
+pub use answer::{Classification, LabelScore, Match, ShapeKind};
+pub use describe::{EMBEDDING_LEN, embed};
+pub use error::Error;
+pub use example::{Example, ExampleInfo};
+pub use library::Library;
+pub use method::{FusionOptions, HoughOptions, Method, SearchOptions, Source};
+pub use trainer::Trainer;

@@ -23,6 +23,10 @@ pub mod maxtree;
 #[cfg(feature = "shapetree")]
 pub mod shapetree;
 
+#[cfg(feature = "detect")]
+pub use detect::Detector;
 pub use error::Error;
 pub use geometry::{Camera, DepthImage, Mesh, PointCloud, Shape};
+#[cfg(feature = "library")]
+pub use library::Library;
 pub use nalgebra;

@@ -1,0 +1,135 @@
+//! From a shape to rows of bytes that can be compared. Nothing here depends on a library, so
+//! examples are described once. Any change to the values needs a new format version.
+
+mod angles;
+mod bins;
+mod frames;
+mod grid;
+mod heights;
+mod layout;
+mod pairs;
+mod scan;
+mod surface;
+mod symmetry;
+mod viewpoint;
+mod views;
+mod whole;
+
+use nalgebra::Point3;
+use rayon::prelude::*;
+use shapevote_geometry::{PointCloud, Shape, spiral_direction};
+use shapevote_index::quantise;
+pub use whole::EMBEDDING_LEN;
+
+pub(crate) use self::layout::{Comparison, Field, has_facets, size_of_row};
+use self::scan::Scan;
+use self::surface::Surface;
+use self::whole::Whole;
+use crate::{Error, ShapeKind};
+
+/// Simulated scans of each whole example. Twenty cost a point of accuracy.
+pub(crate) const SIMULATED_SCANS: usize = 32;
+
+/// From an embedding to bytes.
+const EMBEDDING_SCALE: f32 = 500.0;
+
+/// A shape as a whole, or as one or more scans.
+pub(crate) struct Description {
+    pub(crate) kind: ShapeKind,
+    /// One short vector, for shortlists.
+    pub(crate) summary: Vec<i8>,
+    pub(crate) rows: Vec<i8>,
+}
+
+/// A shape that is ready to be described.
+pub(crate) struct Subject {
+    surface: Surface,
+    /// Where its sensor stood, if it is a scan.
+    eye: Option<Point3<f32>>,
+}
+
+impl Subject {
+    pub(crate) fn new(shape: &Shape) -> Result<Self, Error> {
+        let of_cloud = |cloud: &PointCloud, sensor: Option<Point3<f64>>| {
+            let surface = Surface::of_cloud(cloud)?;
+            Ok(Self { eye: sensor.map(|place| surface.to_local(&place)), surface })
+        };
+        match shape {
+            Shape::Mesh(mesh) => Ok(Self { surface: Surface::of_mesh(mesh)?, eye: None }),
+            Shape::Depth(image) => of_cloud(&image.to_cloud()?, Some(Point3::origin())),
+            Shape::Cloud(cloud) => {
+                // A merged cloud may still carry the viewpoint of one of its scans.
+                let place = cloud.viewpoint().unwrap_or_else(Point3::origin);
+                of_cloud(cloud, cloud.is_one_layer_from(&place).then_some(place))
+            }
+        }
+    }
+
+    pub(crate) fn kind(&self) -> ShapeKind {
+        if self.eye.is_some() { ShapeKind::Scan } else { ShapeKind::Whole }
+    }
+
+    pub(crate) fn embedding(&self) -> Result<Vec<f32>, Error> {
+        Ok(Whole::of(&self.surface)?.embedding())
+    }
+
+    pub(crate) fn as_whole(&self) -> Result<Description, Error> {
+        let (whole, facets) =
+            rayon::join(|| Whole::of(&self.surface), || whole::facets(&self.surface));
+        let whole = whole?;
+        let kind = ShapeKind::Whole;
+        let rows = kind.row(
+            &[&whole.views, &whole.grid, &whole.contexts, &whole.parts, &whole.angles, &facets],
+            self.surface.size,
+        );
+        Ok(Description { kind, summary: quantise(&whole.embedding(), EMBEDDING_SCALE), rows })
+    }
+
+    /// A scan as itself, and a whole shape as `count` simulated scans from all around.
+    pub(crate) fn as_scans(&self, count: usize) -> Description {
+        let around = (0..count)
+            .map(|index| (spiral_direction(index, count) * viewpoint::USUAL_DISTANCE).into());
+        self.seen_from(&self.eye.map_or_else(|| around.collect(), |eye| vec![eye]))
+    }
+
+    /// If a cloud with no known sensor may yet be a scan that was moved: the scans it could be.
+    pub(crate) fn as_moved_scans(&self) -> impl Iterator<Item = Description> {
+        let eyes = (self.surface.facets.is_none() && self.eye.is_none())
+            .then(|| viewpoint::possible_eyes(&self.surface));
+        eyes.flatten().into_iter().flatten().map(|eye| self.seen_from(&[eye]))
+    }
+
+    fn seen_from(&self, eyes: &[Point3<f32>]) -> Description {
+        let reach = match eyes {
+            [eye] => scan::point_reach(&self.surface, eye),
+            _ if self.surface.facets.is_some() => 0.0,
+            // Random points leave wider gaps than a sensor's rows do.
+            _ => shapevote_geometry::PointTree::new(&self.surface.points).spacing(),
+        };
+        let scans: Vec<_> =
+            eyes.par_iter().map(|eye| Scan::of(&self.surface, eye, reach)).collect();
+        let kind = ShapeKind::Scan;
+        let pairs: Vec<f32> = scans.iter().flat_map(|scan| &scan.pairs).copied().collect();
+        Description {
+            kind,
+            summary: quantise(
+                &bins::mean_and_spread(&pairs, scan::PAIRS_LEN)[..scan::PAIRS_LEN],
+                kind.fields()[0].scale,
+            ),
+            rows: scans
+                .iter()
+                .flat_map(|scan| kind.row(&[&scan.pairs, &scan.outline], scan.size))
+                .collect(),
+        }
+    }
+}
+
+/// One vector of [`EMBEDDING_LEN`] values and unit length for a shape, whatever its place,
+/// orientation and size. Like shapes get near vectors.
+///
+/// It depends on no library, so collections can be embedded anywhere and searched in a vector
+/// database. It is the first stage of [`Library::search`](crate::Library::search), which then
+/// ranks more finely. Fails if the shape has no surface.
+pub fn embed(shape: &Shape) -> Result<Vec<f32>, Error> {
+    Subject::new(shape)?.embedding()
+}

@@ -1,0 +1,57 @@
+//! Finds where a cloud that has lost its viewpoint could have been scanned from.
+
+use nalgebra::{Point3, Vector3};
+use shapevote_geometry::spiral_direction;
+
+use super::heights::HeightMap;
+use super::scan::Sight;
+use super::surface::Surface;
+
+/// Sensors stand at about this many times a shape's size. Simulated scans are taken from there too.
+pub(super) const USUAL_DISTANCE: f32 = 8.0;
+
+const POINTS: usize = 1024;
+const PIXELS: usize = 40;
+const FIRST_DIRECTIONS: usize = 24;
+
+/// A point this many pixels behind the nearest of its pixel is hidden.
+const HIDDEN_DEPTH: f32 = 2.0;
+
+/// Along depth edges a true scan has this share of hidden points; a whole shape has more.
+const MOST_HIDDEN: f32 = 0.06;
+
+/// A flat shape is one layer whether it is a scan or not, and is best taken as a whole.
+const LEAST_RELIEF: f32 = 0.12;
+
+/// Two opposite eyes from which the surface is nearly one layer, if there are any.
+pub(super) fn possible_eyes(surface: &Surface) -> Option<[Point3<f32>; 2]> {
+    let points = surface.sample(POINTS);
+    let rate = |direction: Vector3<f32>| (hidden_share(&points, &direction), direction);
+    let least = |a: (f32, Vector3<f32>), b: (f32, Vector3<f32>)| if b.0 < a.0 { b } else { a };
+    let first =
+        (0..FIRST_DIRECTIONS).map(|index| rate(spiral_direction(index, 2 * FIRST_DIRECTIONS)));
+    let mut best = first.reduce(least)?;
+    for step in [0.3, 0.2, 0.1, 0.05] {
+        let from = best.1;
+        best = (0..8)
+            .map(|index| rate((from + spiral_direction(index, 8) * step).normalize()))
+            .fold(best, least);
+    }
+    let (hidden, toward) = best;
+    let relief = points.iter().map(|point| point.coords.dot(&toward).powi(2)).sum::<f32>()
+        / points.len() as f32;
+    let is_possible = hidden < MOST_HIDDEN && relief.sqrt() > LEAST_RELIEF;
+    is_possible.then(|| [1.0, -1.0].map(|side| (toward * side * USUAL_DISTANCE).into()))
+}
+
+/// As seen from far away, so that opposite directions agree.
+fn hidden_share(points: &[Point3<f32>], direction: &Vector3<f32>) -> f32 {
+    let sight = Sight::new(points, &(direction * 1e4).into(), PIXELS);
+    let HeightMap(heights) = HeightMap::<PIXELS>::highest(&sight.points, 0.5);
+    let is_hidden = |point: &&Point3<f32>| {
+        let [column, row] =
+            [point.x, point.y].map(|place| ((place + 0.5) as usize).min(PIXELS - 1));
+        point.z + HIDDEN_DEPTH < heights[row][column]
+    };
+    sight.points.iter().filter(is_hidden).count() as f32 / points.len() as f32
+}

@@ -1,0 +1,129 @@
+//! The description of a whole shape.
+
+use nalgebra::Point3;
+use shapevote_geometry::{Orientation, PointTree, farthest_keypoints, stratified_indices};
+
+use super::bins::{hellinger, mean_and_spread};
+use super::pairs::{self, ANGLES, Signs};
+use super::surface::Surface;
+use super::{angles, frames, grid, views};
+use crate::Error;
+
+/// Points that get normals. Meshes are sampled no finer than sparse clouds come, and their
+/// normals are fitted as widely as noise needs, so that both are described alike.
+const POINTS: usize = 2048;
+const NORMAL_NEIGHBOURS: usize = 20;
+
+/// Wider planes would flatten thin parts.
+const DENOISING_NEIGHBOURS: usize = 12;
+
+const VIEW_POINTS: usize = 4096;
+const FACET_POINTS: usize = 8192;
+
+pub(crate) const KEYPOINTS: usize = 48;
+const SHELLS: usize = 12;
+
+/// These shells reach about the shape's size. The innermost holds too few points.
+const NEAR_SHELLS: std::ops::Range<usize> = 1..7;
+
+pub(crate) const CONTEXT_LEN: usize = SHELLS * 8;
+pub(crate) const PART_LEN: usize = (NEAR_SHELLS.end - NEAR_SHELLS.start) * ANGLES;
+
+/// The length of [`embed`](crate::embed)'s vectors.
+pub const EMBEDDING_LEN: usize = 165 + 261 + 2 * CONTEXT_LEN;
+
+/// Brings the embedding's three parts to about the same spread among ordinary shapes.
+const EMBEDDING_WEIGHTS: [f32; 3] = [1.2, 0.8, 1.4];
+
+pub(super) struct Whole {
+    pub(super) views: Vec<f32>,
+    pub(super) grid: Vec<f32>,
+    /// For each keypoint, where all the rest of the shape lies.
+    pub(super) contexts: Vec<f32>,
+    /// For each keypoint, its surroundings in more detail.
+    pub(super) parts: Vec<f32>,
+    pub(super) angles: Vec<f32>,
+}
+
+impl Whole {
+    pub(super) fn of(surface: &Surface) -> Result<Self, Error> {
+        let mut dense = surface.sample(VIEW_POINTS);
+        if surface.facets.is_none() {
+            dense = denoised(&dense)?;
+        }
+        let points: Vec<_> =
+            stratified_indices(dense.len(), POINTS).map(|index| dense[index]).collect();
+        let tree = PointTree::new(&points);
+        let normals =
+            tree.normals(NORMAL_NEIGHBOURS.min(3 + points.len() / 16), Orientation::Either)?;
+        let (points, normals) = (in_order(&tree, &points), in_order(&tree, &normals));
+        let aligned = || {
+            let [principal, facing] = frames::principal_and_facing(&surface.points, &normals);
+            (views::describe(&dense, &principal), grid::describe(&points, &normals, &facing))
+        };
+        let local = || {
+            let farthest = farthest_keypoints(&points, KEYPOINTS);
+            let mut keypoints: Vec<_> =
+                farthest.iter().cycle().take(KEYPOINTS).map(|&index| index as usize).collect();
+            keypoints.sort_unstable();
+            (
+                pairs::histograms::<SHELLS>(&points, &normals, &keypoints, Signs::Arbitrary),
+                angles::describe(&points, &normals),
+            )
+        };
+        let ((views, grid), (histograms, angles)) = rayon::join(aligned, local);
+        let mut contexts: Vec<f32> = histograms.iter().flatten().flat_map(pairs::coarser).collect();
+        let mut parts: Vec<f32> = histograms
+            .iter()
+            .flat_map(|shells| shells[NEAR_SHELLS].as_flattened())
+            .copied()
+            .collect();
+        contexts.chunks_exact_mut(CONTEXT_LEN).for_each(hellinger);
+        parts.chunks_exact_mut(PART_LEN).for_each(hellinger);
+        Ok(Self { views, grid, contexts, parts, angles })
+    }
+
+    /// One vector of unit length that needs no alignment.
+    pub(super) fn embedding(&self) -> Vec<f32> {
+        let [views, grid, contexts] = EMBEDDING_WEIGHTS;
+        let mut embedding: Vec<f32> = (views::ORDERS
+            .without_signs(&self.views)
+            .map(|value| value * views))
+        .chain(grid::ORDERS.without_signs(&self.grid).map(|value| value * grid))
+        .chain(
+            mean_and_spread(&self.contexts, CONTEXT_LEN).into_iter().map(|value| value * contexts),
+        )
+        .collect();
+        let length = embedding.iter().map(|value| value * value).sum::<f32>().sqrt();
+        embedding.iter_mut().for_each(|value| *value /= length);
+        embedding
+    }
+}
+
+/// The angles between a mesh's exact normals; all 0 for other shapes.
+pub(super) fn facets(surface: &Surface) -> Vec<f32> {
+    let Some(facets) = &surface.facets else { return vec![0.0; angles::LEN] };
+    let sample = stratified_indices(facets.len(), FACET_POINTS);
+    let (points, normals): (Vec<_>, Vec<_>) =
+        sample.map(|index| (surface.points[index], facets[index])).unzip();
+    let tree = PointTree::new(&points);
+    angles::describe(&in_order(&tree, &points), &in_order(&tree, &normals))
+}
+
+/// Moves each point onto the plane of its neighbours.
+fn denoised(points: &[Point3<f32>]) -> Result<Vec<Point3<f32>>, Error> {
+    let (tree, k) = (PointTree::new(points), DENOISING_NEIGHBOURS);
+    let (graph, normals) = (tree.neighbour_graph(k)?, tree.normals(k, Orientation::Either)?);
+    let moved = points.iter().zip(normals).enumerate().map(|(index, (point, normal))| {
+        let around = graph.neighbours(index);
+        let height: f32 =
+            around.iter().map(|&other| (points[other as usize] - point).dot(&normal)).sum();
+        point + normal * (height / around.len() as f32)
+    });
+    Ok(moved.collect())
+}
+
+/// In a tree's order, points that follow each other are close.
+fn in_order<T: Copy>(tree: &PointTree, values: &[T]) -> Vec<T> {
+    tree.order().iter().map(|&index| values[index as usize]).collect()
+}

@@ -1,0 +1,173 @@
+//! How much each piece of evidence counts, and what a score means. Both are fitted to how the
+//! library's own examples fare when they are held out.
+
+use serde::{Deserialize, Serialize};
+
+use super::compare::FIELDS;
+
+/// What speaks for one class: minus the distance to its nearest example by each field, and last
+/// the ridge score.
+pub(super) type Evidence = [f32; FIELDS + 1];
+
+/// Held-out examples of a known class that a trustworthy probability needs.
+const FEWEST_TO_CALIBRATE: usize = 30;
+
+/// The classes that a held-out example is scored against; the others get next to no probability.
+const RIVALS: usize = 32;
+
+/// This share of the shapes of known classes is called unknown.
+const FALSE_ALARMS: f32 = 0.025;
+
+/// The weights before any fit: the ridge's, and that of all the nearest distances together.
+const USUAL_RIDGE: f32 = 8.0;
+const USUAL_NEAREST: f32 = 5.0;
+
+/// What it costs, in nats an example, to move the weights' shares by 1. Near-duplicates flatter
+/// the nearest example when only one is held out, so the data must speak clearly to move them.
+const STIFFNESS: f32 = 4.0;
+
+/// One row of an example, judged without that example.
+pub(super) struct Trial {
+    example: usize,
+    /// For its own class first, if that has another example, and then for its closest rivals.
+    classes: Vec<Evidence>,
+    has_own_class: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Weights {
+    values: Evidence,
+    pub(super) calibrated: bool,
+    /// The best class's logit for a typical shape of a known class, and for the strangest.
+    typical: f32,
+    strangest: f32,
+}
+
+impl Trial {
+    pub(super) fn new(
+        example: usize,
+        own: Option<Evidence>,
+        mut classes: Vec<Evidence>,
+        usual: &Weights,
+    ) -> Self {
+        if classes.len() > RIVALS {
+            classes
+                .select_nth_unstable_by(RIVALS, |a, b| usual.logit(b).total_cmp(&usual.logit(a)));
+        }
+        Self {
+            example,
+            has_own_class: own.is_some(),
+            classes: own.into_iter().chain(classes.into_iter().take(RIVALS)).collect(),
+        }
+    }
+}
+
+impl Weights {
+    /// `shares` says how much each field counts, and sums to 1.
+    pub(super) fn usual(shares: &[f32; FIELDS]) -> Self {
+        let values = std::array::from_fn(|index| {
+            shares.get(index).map_or(USUAL_RIDGE, |share| share * USUAL_NEAREST)
+        });
+        // With one example, whose ridge score is always 1: half the usual distance is strange.
+        Self {
+            values,
+            calibrated: false,
+            typical: USUAL_RIDGE - 0.2 * USUAL_NEAREST,
+            strangest: USUAL_RIDGE - 0.5 * USUAL_NEAREST,
+        }
+    }
+
+    pub(super) fn logit(&self, evidence: &Evidence) -> f32 {
+        self.values.iter().zip(evidence).map(|(weight, value)| weight * value).sum()
+    }
+
+    /// 0 for a typical shape of a known class, and above 1 for one that resembles nothing.
+    pub(super) fn novelty(&self, best_logit: f32) -> f32 {
+        (self.typical - best_logit) / (self.typical - self.strangest)
+    }
+
+    pub(super) fn is_sound(&self) -> bool {
+        let mut values = self.values.iter().chain([&self.typical, &self.strangest]);
+        values.all(|value| value.abs() < 1e9) && self.typical > self.strangest
+    }
+
+    /// Starts from the usual weights, and moves as far as the trials bear out.
+    pub(super) fn fitted(mut self, trials: &[Trial]) -> Self {
+        let known: Vec<_> = trials.iter().filter(|trial| trial.has_own_class).collect();
+        let examples = known.chunk_by(|a, b| a.example == b.example).count();
+        let has_rivals = known.iter().any(|trial| trial.classes.len() > 1);
+        // Classes of one example cannot be tried, so they must be the exception.
+        self.calibrated =
+            has_rivals && examples >= FEWEST_TO_CALIBRATE && 2 * known.len() > trials.len();
+        if has_rivals {
+            self.descend(&known, examples);
+        }
+        let best = |classes: &[Evidence]| {
+            classes.iter().map(|evidence| self.logit(evidence)).reduce(f32::max)
+        };
+        let mut own: Vec<_> = known.iter().filter_map(|trial| best(&trial.classes)).collect();
+        let mut foreign: Vec<_> = trials
+            .iter()
+            .filter_map(|trial| best(&trial.classes[usize::from(trial.has_own_class)..]))
+            .collect();
+        // Too few trials show no tail. Then a shape must fit better than the classes fit each other.
+        let between_classes = quantile(&mut foreign, 0.5).filter(|_| !self.calibrated);
+        let tail = quantile(&mut own, FALSE_ALARMS)
+            .filter(|_| has_rivals || examples >= FEWEST_TO_CALIBRATE);
+        self.strangest =
+            tail.into_iter().chain(between_classes).reduce(f32::min).unwrap_or(self.strangest);
+        self.typical = quantile(&mut own, 0.5).unwrap_or(f32::MIN).max(self.strangest + 1.0);
+        self
+    }
+
+    /// Coordinate descent on the log loss, by factors, so that no weight turns negative.
+    fn descend(&mut self, trials: &[&Trial], examples: usize) {
+        let usual = self.values;
+        let usual_total: f32 = usual.iter().sum();
+        let loss = |weights: &Self| {
+            let surprise = trials.iter().map(|trial| {
+                let own = weights.logit(&trial.classes[0]);
+                trial
+                    .classes
+                    .iter()
+                    .map(|evidence| f64::from(weights.logit(evidence) - own).exp())
+                    .sum::<f64>()
+                    .ln() as f32
+            });
+            let total: f32 = weights.values.iter().sum();
+            let moved: f32 = weights
+                .values
+                .iter()
+                .zip(usual)
+                .map(|(now, usual)| (now / total - usual / usual_total).powi(2))
+                .sum();
+            // The last term keeps a library without errors from becoming certain.
+            surprise.sum::<f32>() / trials.len() as f32
+                + STIFFNESS * moved
+                + (total / usual_total).ln().powi(2) / examples as f32
+        };
+        let mut least = loss(self);
+        for step in [2.0_f32, 2.0, 1.5, 1.5, 1.25, 1.25, 1.1, 1.1, 1.04] {
+            // Each weight alone, and then all together.
+            for moved in (0..usual.len())
+                .map(|index| index..index + 1)
+                .chain(std::iter::once(0..usual.len()))
+            {
+                for factor in [step, step.recip()] {
+                    let mut trial = self.clone();
+                    trial.values[moved.clone()].iter_mut().for_each(|weight| *weight *= factor);
+                    let found = loss(&trial);
+                    if found < least {
+                        (least, *self) = (found, trial);
+                        break;
+                    }
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn quantile(values: &mut [f32], share: f32) -> Option<f32> {
+    let rank = (values.len().checked_sub(1)? as f32 * share) as usize;
+    Some(*values.select_nth_unstable_by(rank, f32::total_cmp).1)
+}

@@ -1,0 +1,145 @@
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use shapevote_geometry::Shape;
+use shapevote_io::ExampleSet;
+use shapevote_ism::VotingOptions;
+
+use crate::catalogue::Catalogue;
+use crate::fusion::Fusion;
+use crate::hough::Hough;
+use crate::trainer::Described;
+use crate::{Classification, Error, Example, ExampleInfo, Match, Method, SearchOptions, Trainer};
+
+#[derive(Clone)]
+pub(crate) enum Engine {
+    Fusion(Arc<Fusion>),
+    Hough(Hough),
+}
+
+/// Example shapes to classify and search by.
+///
+/// Place, orientation, unit and tessellation play no part. A library does not change once it is
+/// fitted, is cheap to clone, and can be asked from many threads; [`edit`](Self::edit) leads to
+/// a changed one. See the [crate's example](crate).
+#[derive(Clone)]
+pub struct Library {
+    pub(crate) catalogue: Arc<Catalogue>,
+    pub(crate) engine: Engine,
+}
+
+impl Library {
+    /// Learns a folder with one subfolder a label, a flat folder without labels, or the files of
+    /// a `path,label` CSV, by the default method. It takes about 10 ms and 35 kB a shape.
+    ///
+    /// Fails if there is no shape, or at the first that cannot be used, which it names.
+    pub fn from_folder(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::train(ExampleSet::read(path)?.files.into_iter().map(Example::from))
+    }
+
+    /// Learns examples by the default method. A [`Trainer`] offers other methods, progress, and
+    /// going on past a bad file.
+    ///
+    /// Fails if there is no example, or at the first that cannot be used, which it names.
+    pub fn train(examples: impl IntoIterator<Item = Example>) -> Result<Self, Error> {
+        let mut trainer = Trainer::new();
+        trainer.add(examples)?;
+        trainer.fit()
+    }
+
+    /// Says what a whole shape or a single scan of one object is, in a few milliseconds.
+    ///
+    /// Fails if the shape has no surface, or the library has no labels.
+    pub fn classify(&self, shape: &Shape) -> Result<Classification, Error> {
+        match &self.engine {
+            _ if self.labels().is_empty() => Err(Error::NoLabels),
+            Engine::Fusion(fusion) => fusion.classify(shape, &self.catalogue),
+            Engine::Hough(hough) => hough.classify(shape, &self.catalogue),
+        }
+    }
+
+    /// The `top` examples that look most like a whole shape or a single scan, best first.
+    ///
+    /// Fails if the shape has no surface, or the library is of [`Method::Hough`].
+    pub fn search(&self, shape: &Shape, top: usize) -> Result<Vec<Match>, Error> {
+        self.search_with_options(shape, &SearchOptions { top, ..SearchOptions::default() })
+    }
+
+    /// Like [`search`](Self::search), and can keep to examples of like size.
+    pub fn search_with_options(
+        &self,
+        shape: &Shape,
+        options: &SearchOptions,
+    ) -> Result<Vec<Match>, Error> {
+        options.check()?;
+        match &self.engine {
+            Engine::Fusion(fusion) => fusion.search(shape, &self.catalogue, options),
+            Engine::Hough(_) => Err(Error::Unsupported(
+                "Hough voting classifies but does not search: train the library without the preset",
+            )),
+        }
+    }
+
+    /// A trainer that holds this library's examples as they were described, to add and remove some.
+    ///
+    /// Fails for a library with a codebook.
+    pub fn edit(&self) -> Result<Trainer, Error> {
+        let described: Vec<_> = match &self.engine {
+            Engine::Fusion(fusion) => (0..self.examples().len())
+                .map(|example| Described::Fusion(fusion.described(example)))
+                .collect(),
+            Engine::Hough(hough) => hough.examples()?.map(Described::Hough).collect(),
+        };
+        let mut trainer = Trainer::with_method(self.method())?;
+        self.examples()
+            .iter()
+            .zip(described)
+            .for_each(|(info, described)| trainer.insert(info.clone(), described));
+        Ok(trainer)
+    }
+
+    /// The same library with other voting options, such as the paper's k, without training again.
+    ///
+    /// Fails unless the library is of [`Method::Hough`].
+    pub fn with_voting(mut self, voting: VotingOptions) -> Result<Self, Error> {
+        match &mut self.engine {
+            Engine::Hough(hough) => hough.options.voting = voting,
+            Engine::Fusion(_) => {
+                return Err(Error::Unsupported(
+                    "voting options apply only to a library of the preset seib2015",
+                ));
+            }
+        }
+        Ok(self)
+    }
+
+    /// Its method, with the options in force.
+    pub fn method(&self) -> Method {
+        match &self.engine {
+            Engine::Fusion(fusion) => Method::Fusion(fusion.options.clone()),
+            Engine::Hough(hough) => Method::Hough(hough.options),
+        }
+    }
+
+    /// Its examples, in the order in which they were added; at least one.
+    pub fn examples(&self) -> &[ExampleInfo] {
+        &self.catalogue.examples
+    }
+
+    /// Its labels, sorted.
+    pub fn labels(&self) -> &[String] {
+        &self.catalogue.labels
+    }
+}
+
+impl fmt::Debug for Library {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let mut fields = formatter.debug_struct("Library");
+        fields
+            .field("method", &self.method())
+            .field("examples", &self.examples().len())
+            .field("labels", &self.labels().len())
+            .finish()
+    }
+}

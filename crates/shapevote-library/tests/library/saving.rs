@@ -1,0 +1,95 @@
+use std::path::Path;
+
+use shapevote_eval::Family;
+use shapevote_geometry::Shape;
+use shapevote_library::{Error, Library};
+
+use crate::{LIBRARY, scan};
+
+const FIXTURES: [&str; 2] = ["version-1-default.shapes", "version-1-seib2015.shapes"];
+
+fn fixture(name: &str) -> std::path::PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+}
+
+#[test]
+fn a_saved_library_gives_the_same_answers_and_can_be_saved_over_itself() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("parts.shapes");
+    LIBRARY.save(&path).unwrap();
+    let opened = Library::open(&path).unwrap();
+    opened.save(&path).unwrap();
+    assert!(std::fs::read(&path).unwrap() == LIBRARY.to_bytes().unwrap());
+    for shape in [Shape::from(Family::Gear.member(30)), scan(&Family::Gear.member(30), 0).into()] {
+        assert_eq!(opened.classify(&shape).unwrap(), LIBRARY.classify(&shape).unwrap());
+        assert_eq!(opened.search(&shape, 9).unwrap(), LIBRARY.search(&shape, 9).unwrap());
+    }
+}
+
+/// They hold member 0 of three families. These files are never made again: a release that
+/// describes shapes differently must still recognise the same parts with them.
+#[test]
+fn libraries_of_every_format_version_open_and_recognise() {
+    for name in FIXTURES {
+        let library = Library::open(fixture(name)).unwrap();
+        assert_eq!(library.labels(), ["bolt", "bracket", "link"]);
+        for family in [Family::Bolt, Family::Bracket, Family::Link] {
+            assert_eq!(library.classify(&family.member(0).into()).unwrap().label, family.name());
+        }
+        assert_eq!(library.edit().unwrap().fit().unwrap().examples(), library.examples());
+    }
+    let library = Library::open(fixture(FIXTURES[0])).unwrap();
+    assert!(library.search(&Family::Bolt.member(0).into(), 1).unwrap()[0].distance < 0.02);
+    assert_eq!(library.classify(&scan(&Family::Bolt.member(0), 0).into()).unwrap().label, "bolt");
+}
+
+#[test]
+fn any_changed_byte_or_cut_is_refused() {
+    let mut rng = fastrand::Rng::with_seed(6);
+    for name in FIXTURES {
+        let bytes = std::fs::read(fixture(name)).unwrap();
+        for place in (0..40).chain((0..100).map(|_| rng.usize(..bytes.len())).collect::<Vec<_>>()) {
+            let mut changed = bytes.clone();
+            changed[place] ^= 1 << rng.u8(..8);
+            assert!(
+                Library::from_bytes(changed).is_err()
+                    && Library::from_bytes(&bytes[..place]).is_err(),
+                "{place}"
+            );
+        }
+    }
+}
+
+#[test]
+fn newer_and_foreign_files_are_refused_by_name() {
+    let mut bytes = std::fs::read(fixture(FIXTURES[0])).unwrap();
+    bytes[8] = 2;
+    assert!(matches!(
+        Library::from_bytes(bytes),
+        Err(Error::UnknownVersion { found: 2, newest: 1 })
+    ));
+    let error = Library::open(concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml")).unwrap_err();
+    assert!(error.to_string().contains("Cargo.toml: it is not a shapevote library"));
+}
+
+#[test]
+fn a_header_with_impossible_numbers_and_a_right_checksum_causes_no_panic() {
+    let (mut rng, shape) = (fastrand::Rng::with_seed(7), Family::Link.member(1).into());
+    let mut refused = 0;
+    for name in FIXTURES {
+        let bytes = std::fs::read(fixture(name)).unwrap();
+        let end = 24 + u64::from_le_bytes(*bytes[16..].first_chunk().unwrap()) as usize;
+        let digits: Vec<_> = (24..end).filter(|&place| bytes[place].is_ascii_digit()).collect();
+        for _ in 0..100 {
+            let mut changed = bytes.clone();
+            changed[digits[rng.usize(..digits.len())]] = b"09-e"[rng.usize(..4)];
+            let checksum = crc32fast::hash(&changed[24..end]);
+            changed[12..16].copy_from_slice(&checksum.to_le_bytes());
+            match Library::from_bytes(changed).and_then(|library| library.classify(&shape)) {
+                Ok(answer) => assert!((0.0..=1.0).contains(&answer.score)),
+                Err(_) => refused += 1,
+            }
+        }
+    }
+    assert!(refused > 50);
+}
