@@ -1,0 +1,50 @@
+//! Measures the default classifier and search.
+
+mod ablation;
+mod accuracy;
+mod kills;
+mod queries;
+mod scale;
+
+use std::path::PathBuf;
+
+use clap::Parser;
+
+/// Measures the default classifier and search
+#[derive(Parser)]
+enum Study {
+    /// Accuracy on the test splits: as given, turned, as noisy points, and as scans
+    Accuracy {
+        /// The folder that holds `asw` and `psb`
+        data: PathBuf,
+    },
+    /// What each source of evidence adds, by cross-validation on the training splits
+    Ablation {
+        /// The folder that holds `asw` and `psb`
+        data: PathBuf,
+    },
+    /// Training, opening and queries as a library of generated shapes grows
+    Scale {
+        /// The libraries' sizes
+        #[arg(default_values_t = [3_000, 30_000])]
+        sizes: Vec<u64>,
+    },
+    /// Kills saves at random moments, and checks that the file is always whole
+    Kills {
+        /// How many saves to kill
+        #[arg(default_value_t = 200)]
+        count: usize,
+    },
+    #[command(hide = true)]
+    SaveForever { folder: PathBuf },
+}
+
+fn main() -> anyhow::Result<()> {
+    match Study::parse() {
+        Study::Accuracy { data } => accuracy::run(&data),
+        Study::Ablation { data } => ablation::run(&data),
+        Study::Scale { sizes } => scale::run(&sizes),
+        Study::Kills { count } => kills::run(count),
+        Study::SaveForever { folder } => kills::save_forever(&folder),
+    }
+}
