@@ -1,5 +1,3 @@
-//! Local reference frames, SHOT and other 3D shape descriptors.
+//! Local reference frames and SHOT descriptors.
 
-pub use shapevote_features::{
-    Error, FOLDED_SHOT_LEN, SHOT_LEN, Shot, ShotFeatures, fold_shot, local_frames,
-};
+pub use shapevote_features::{Error, SHOT_LEN, Shot, ShotFeatures, local_frames};

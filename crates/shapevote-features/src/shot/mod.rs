@@ -16,14 +16,11 @@ use crate::Error;
 
 const VOLUMES: usize = 32;
 const COSINE_BINS: usize = 11;
-const FOLDED_BINS: usize = COSINE_BINS.div_ceil(2);
 /// Enough keypoints to outweigh a job's scratch memory.
 const KEYPOINTS_PER_JOB: usize = 16;
 
 /// The length of a SHOT descriptor: 32 volumes of 11 bins.
 pub const SHOT_LEN: usize = VOLUMES * COSINE_BINS;
-/// The length of a [folded](fold_shot) descriptor: 32 volumes of 6 bins.
-pub const FOLDED_SHOT_LEN: usize = VOLUMES * FOLDED_BINS;
 
 /// Signatures of histograms of orientations, in the layout and with the values of PCL's `SHOT352`.
 ///
@@ -164,21 +161,6 @@ pub fn local_frames(
     };
     let jobs = keypoints.par_iter().with_min_len(KEYPOINTS_PER_JOB);
     Ok(jobs.map_init(Support::default, fit).collect())
-}
-
-/// A descriptor that is the same whichever way each normal points, of unit length.
-///
-/// Entry `6 × volume + bin` is the sum of the bins `bin` and `10 - bin`.
-pub fn fold_shot(descriptor: &[f32; SHOT_LEN]) -> [f32; FOLDED_SHOT_LEN] {
-    let mut folded = [0.0; FOLDED_SHOT_LEN];
-    let volumes = descriptor.as_chunks::<COSINE_BINS>().0;
-    for (folded, bins) in folded.as_chunks_mut::<FOLDED_BINS>().0.iter_mut().zip(volumes) {
-        for (bin, value) in bins.iter().enumerate() {
-            folded[bin.min(COSINE_BINS - 1 - bin)] += value;
-        }
-    }
-    normalise(&mut folded);
-    folded
 }
 
 /// Scales to unit length; false if there is no length.

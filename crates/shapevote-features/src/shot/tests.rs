@@ -146,22 +146,6 @@ fn any_thread_count_gives_the_same_bits() {
 }
 
 #[test]
-fn folding_forgets_which_way_normals_point() {
-    let cloud = bumpy(1000);
-    let (tree, normals) = (PointTree::new(cloud.points()), cloud.normals().unwrap());
-    let flipped: Vec<_> = normals.iter().map(|normal| normal * normal.x.signum()).collect();
-    let [a, b] = [normals, &flipped].map(|normals| {
-        Shot::new(0.5)
-            .unwrap()
-            .describe_at(&tree, normals, &cloud.points()[..1])
-            .unwrap()
-            .descriptors[0]
-    });
-    assert!(largest_difference(&a, &b) > 0.01);
-    assert!(largest_difference(&fold_shot(&a), &fold_shot(&b)) < 1e-5);
-}
-
-#[test]
 fn keypoints_without_a_frame_are_skipped_and_counted() {
     let skipped = |point: fn(f32) -> [f32; 3], count: u32| {
         let points: Vec<_> = (0..count).map(|index| point(index as f32)).collect();
