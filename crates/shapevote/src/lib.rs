@@ -1,4 +1,35 @@
-//! 3D shape recognition: what is this shape, what looks like it, and where is it in this scan?
+//! 3D shape recognition with no GPU and no parameter to set.
+//!
+//! | question | start at |
+//! |---|---|
+//! | What is this shape? What looks like it? | [`Library`] |
+//! | Where is it in this scan? | [`Detector`] |
+//! | How alike are these depth images? | [`shapetree`] |
+//!
+//! ```no_run
+//! # #[cfg(all(feature = "library", feature = "detect"))] {
+//! use shapevote::{Detector, Library, io};
+//!
+//! let library = Library::from_folder("parts")?; // parts/<label>/<file>
+//! println!("{}", library.classify(&io::read("unknown.stl")?)?.label);
+//!
+//! let detector = Detector::new([("bracket", io::read("bracket.stl")?)])?;
+//! for found in detector.detect(&io::read("bin.pcd")?)? {
+//!     println!("{} {:.2} {}", found.name, found.score, found.scene_from_model);
+//! }
+//! # }
+//! # Ok::<(), shapevote::Error>(())
+//! ```
+//!
+//! No file is needed: a [`Shape`] is a [`PointCloud`] from a slice of points, a [`Mesh`], or a
+//! [`DepthImage`] with its [`Camera`]. Every stage under the three jobs is a public module too.
+//!
+//! Work runs on the caller's rayon pool, and gives the same bits on any number of threads.
+//!
+//! # Cargo features
+//!
+//! Each module but [`geometry`] has a feature of its name. All but `eval` are on by default, and so
+//! are the file formats `gltf`, `las` and `tiff`. `serde` makes options and results serialisable.
 
 #[cfg(feature = "detect")]
 pub mod detect;
