@@ -55,9 +55,11 @@ pub(crate) fn parse(input: &mut Input, format: &impl LineFormat) -> Result<(Part
         }
         let parsed: Vec<_> = blocks.par_iter().map(|block| block.parse(format)).collect();
         let length = batch.len();
-        for parts in parsed {
-            all.append(parts?)?;
-        }
+        let parsed = parsed.into_iter().collect::<Result<Vec<_>, _>>()?;
+        // Room that is never touched costs nothing, so the guess is generous.
+        let whole_blocks = parsed.iter().rev().skip(1);
+        whole_blocks.for_each(|parts| all.expect(parts, 2 * remaining / BLOCK));
+        parsed.into_iter().try_for_each(|parts| all.append(parts))?;
         input.consume(length);
         input.line = line;
     }

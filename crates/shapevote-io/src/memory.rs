@@ -5,10 +5,21 @@ const LEAST_FOR_HUGE_PAGES: usize = 8 << 20;
 
 /// `count` zeros, in memory that is not touched until it is written, by whichever thread.
 pub(crate) fn zeros<T: Default + Clone>(count: usize) -> Vec<T> {
-    let items = vec![T::default(); count];
-    let size = size_of_val(items.as_slice());
+    with_huge_pages(vec![T::default(); count])
+}
+
+/// An empty list with room for `count` items, if the system grants it.
+pub(crate) fn room_for<T>(count: usize) -> Vec<T> {
+    let mut items = Vec::new();
+    // The count is a guess, and a list that is refused its room still grows as far as it must.
+    items.try_reserve_exact(count).ok();
+    with_huge_pages(items)
+}
+
+/// On Linux, faulting small pages in takes twice as long as reading a cached file.
+fn with_huge_pages<T>(items: Vec<T>) -> Vec<T> {
+    let size = items.capacity() * size_of::<T>();
     if size >= LEAST_FOR_HUGE_PAGES {
-        // On Linux, faulting small pages in takes twice as long as reading a cached file.
         kevy_madvise::advise_hugepage(items.as_ptr().cast(), size);
     }
     items

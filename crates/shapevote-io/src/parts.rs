@@ -3,7 +3,7 @@
 use nalgebra::{Point3, Vector3};
 use shapevote_geometry::{Mesh, PointCloud, Shape};
 
-use crate::{Error, polygon};
+use crate::{Error, memory, polygon};
 
 /// Points in the precision that the file has. A reader fills one of the two lists.
 #[derive(Default)]
@@ -26,7 +26,7 @@ impl Points {
 
 /// Takes over the memory of `next` if `items` has none.
 fn append<T: Copy>(items: &mut Vec<T>, next: Vec<T>) {
-    if items.is_empty() { *items = next } else { items.extend_from_slice(&next) }
+    if items.capacity() == 0 { *items = next } else { items.extend_from_slice(&next) }
 }
 
 /// The content of a file, or of a piece of one.
@@ -62,6 +62,18 @@ impl Parts {
         Ok(())
     }
 
+    /// For each kind of content that first appears in `piece`, makes room for `times` as much.
+    pub(crate) fn expect(&mut self, piece: &Self, times: usize) {
+        fn expect<T>(items: &mut Vec<T>, count: usize) {
+            if items.capacity() == 0 {
+                *items = memory::room_for(count);
+            }
+        }
+        expect(&mut self.points.double, piece.points.len().saturating_mul(times));
+        expect(&mut self.normals, piece.normals.len().saturating_mul(times));
+        expect(&mut self.triangles, piece.triangles.len().saturating_mul(times));
+    }
+
     /// Adds the piece of the file that follows.
     pub(crate) fn append(&mut self, next: Self) -> Result<(), Error> {
         let shift = self.triangles.len() as u32;
@@ -89,6 +101,8 @@ impl Parts {
     /// A mesh if there are triangles, or else a cloud.
     pub(crate) fn into_shape(mut self) -> Result<Shape, Error> {
         polygon::mend_fans(&mut self)?;
+        self.triangles.shrink_to_fit();
+        self.normals.shrink_to_fit();
         let Self { points: Points { single, double }, normals, triangles, viewpoint, .. } = self;
         let count = single.len() + double.len();
         if !triangles.is_empty() {
