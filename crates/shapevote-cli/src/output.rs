@@ -195,15 +195,22 @@ struct Listing<'a, R> {
 impl<'a, R: Report> Listing<'a, R> {
     fn new(output: &'a Output, files: &'a [PathBuf]) -> Self {
         let bar = (files.len() > 1).then(|| output.progress("files"));
-        Self { output, files, reported: 0, waiting: BTreeMap::new(), tables: Vec::new(), bar }
+        let (waiting, tables) = (BTreeMap::new(), Vec::new());
+        let listing = Self { output, files, reported: 0, waiting, tables, bar };
+        listing.show_progress();
+        listing
     }
 
-    fn add(&mut self, index: usize, result: Result<R>) -> Result<()> {
-        self.waiting.insert(index, result);
+    fn show_progress(&self) {
         if let Some(bar) = &self.bar {
             let done = self.reported + self.waiting.len();
             let _ = bar.show(Progress { done, total: self.files.len() });
         }
+    }
+
+    fn add(&mut self, index: usize, result: Result<R>) -> Result<()> {
+        self.waiting.insert(index, result);
+        self.show_progress();
         while let Some(result) = self.waiting.remove(&self.reported) {
             let path = &self.files[self.reported];
             let file = &path.to_string_lossy();
