@@ -41,6 +41,8 @@ impl Cells {
                     _ => runs.push((key, index as u32, index as u32 + 1)),
                 }
             }
+            // Sorted runs of runs leave the parallel sort only their merging.
+            runs.sort_unstable_by_key(|&(key, start, _)| u128::from(key) << 32 | u128::from(start));
             runs
         };
         let chunks: Vec<_> = (0..count.div_ceil(CHUNK)).into_par_iter().map(runs_in).collect();

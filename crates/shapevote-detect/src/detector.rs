@@ -5,7 +5,8 @@ use rayon::prelude::*;
 use shapevote_geometry::Shape;
 
 use crate::model::{Model, Roundness, Surface};
-use crate::{Detection, DetectorOptions, Error, Scan, Symmetry};
+use crate::shot::ShotVoter;
+use crate::{Detection, DetectorOptions, Error, Method, Scan, Symmetry};
 
 /// Finds every instance of its models in a scene, each with its pose.
 ///
@@ -34,6 +35,7 @@ pub struct Detector {
     /// The smallest model's diameter in the scene's unit. Inside, all lengths are multiples of it.
     pub(crate) unit: f64,
     pub(crate) options: DetectorOptions,
+    pub(crate) shot: Option<ShotVoter>,
 }
 
 impl Detector {
@@ -76,8 +78,14 @@ impl Detector {
         let are_alike = sizes().all(|size| size <= WIDEST_RANGE * unit);
         Error::require(are_alike, "the models' sizes", "within a factor of a million")?;
         let model = |(shape, surface)| Model::new(shape, surface, options.model_scale, unit);
-        let models = shapes.par_iter().zip(surfaces).map(model).collect();
-        Ok(Self { names, models, unit, options })
+        let models: Vec<_> = shapes.par_iter().zip(surfaces).map(model).collect();
+        let shot = match &options.method {
+            Method::PointPairs => None,
+            Method::Seib2015(settings) => {
+                Some(ShotVoter::new(&shapes, &models, [options.model_scale, unit], settings)?)
+            }
+        };
+        Ok(Self { names, models, unit, options, shot })
     }
 
     /// The instances in a scene, best first. None means that they are not there.

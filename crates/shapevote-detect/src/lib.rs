@@ -14,6 +14,7 @@ mod options;
 mod scan;
 mod scene;
 mod search;
+mod shot;
 mod surfel;
 mod verify;
 mod votes;
@@ -23,5 +24,5 @@ pub use detection::{
 };
 pub use detector::Detector;
 pub use error::Error;
-pub use options::{DetectorOptions, Viewpoint};
-pub use scan::Scan;
+pub use options::{DetectorOptions, Method, Seib2015, Viewpoint};
+pub use scan::{Scan, ShotMatches};

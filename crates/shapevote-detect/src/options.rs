@@ -1,4 +1,5 @@
 use nalgebra::Point3;
+use shapevote_ism::{VotingOptions, VotingSpace, Weighting};
 
 use crate::Error;
 
@@ -21,6 +22,47 @@ pub struct DetectorOptions {
     pub model_scale: f64,
     /// Where the scene was seen from.
     pub viewpoint: Viewpoint,
+    /// How objects are found.
+    pub method: Method,
+}
+
+/// How objects are found.
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
+#[non_exhaustive]
+pub enum Method {
+    /// Votes from point pairs, refined by ICP and verified.
+    #[default]
+    PointPairs,
+    /// Votes from SHOT alone, neither refined nor verified. It suits clean scans only.
+    Seib2015(Seib2015),
+}
+
+/// The settings of Seib, Link and Paulus (2015) for scenes. The default is the paper's best.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
+#[non_exhaustive]
+pub struct Seib2015 {
+    /// The paper's lengths are shares of this, in the scene's unit: the SHOT radius 0.03, the
+    /// bandwidth 0.2 and the bin size 0.4. By default twice the largest model's diameter.
+    pub scene_radius: Option<f64>,
+    /// How many stored features each of the scene's activates: the paper's k.
+    pub neighbours: usize,
+    /// How much a vote counts.
+    pub weighting: Weighting,
+    /// Where votes are gathered.
+    pub space: VotingSpace,
+}
+
+impl Default for Seib2015 {
+    fn default() -> Self {
+        let VotingOptions { neighbours, weighting, space, .. } = VotingOptions::seib2015_scene(1.0);
+        Self { scene_radius: None, neighbours, weighting, space }
+    }
 }
 
 /// Where a scene was seen from. With a viewpoint, free space and outlines count as evidence.
@@ -48,12 +90,27 @@ impl Default for DetectorOptions {
             region: None,
             model_scale: 1.0,
             viewpoint: Viewpoint::Automatic,
+            method: Method::PointPairs,
         }
     }
 }
 
 impl DetectorOptions {
+    /// The paper's detection, by votes alone.
+    pub fn seib2015() -> Self {
+        Self { method: Method::Seib2015(Seib2015::default()), ..Self::default() }
+    }
+
     pub(crate) fn check(&self) -> Result<(), Error> {
+        if let Method::Seib2015(Seib2015 { scene_radius, neighbours, .. }) = self.method {
+            let is_length = scene_radius.is_none_or(|radius| (1e-12..=1e15).contains(&radius));
+            Error::require(is_length, "the scene's radius", "from 1e-12 to 1e15")?;
+            Error::require(
+                (1..=100).contains(&neighbours),
+                "the number of neighbours",
+                "from 1 to 100",
+            )?;
+        }
         Error::require((0.0..=1.0).contains(&self.least_score), "the least score", "from 0 to 1")?;
         Error::require(self.most_instances != Some(0), "the most instances", "at least 1")?;
         Error::require(

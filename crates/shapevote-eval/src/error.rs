@@ -10,6 +10,14 @@ pub enum Error {
         /// The values that it may take.
         requirement: &'static str,
     },
+    /// A file of scenes with known poses cannot be read.
+    #[error("{}: {problem}", path.display())]
+    Truth {
+        /// The file.
+        path: std::path::PathBuf,
+        /// What is wrong, and where.
+        problem: String,
+    },
     /// A shape cannot be used.
     #[error(transparent)]
     Geometry(#[from] shapevote_geometry::Error),

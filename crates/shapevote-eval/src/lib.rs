@@ -6,6 +6,7 @@ mod recognition;
 mod shapes;
 mod simulation;
 mod surface;
+mod truth;
 
 pub use error::Error;
 pub use poses::{DetectionScore, PoseError, TrueObject, Yardstick};
@@ -14,3 +15,4 @@ pub use recognition::{
 };
 pub use shapes::{Family, Part};
 pub use simulation::{Noise, Scanner, SimulatedScan, Stage};
+pub use truth::{TrueScene, rigid_pose};

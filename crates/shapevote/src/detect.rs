@@ -1,6 +1,6 @@
 //! Find known objects and their 6-DoF pose in cluttered scans.
 
 pub use shapevote_detect::{
-    Check, Detection, Detector, DetectorOptions, Error, Evidence, Findings, FreeMotion, Rejection,
-    Scan, Symmetry, ViewEvidence, Viewpoint,
+    Check, Detection, Detector, DetectorOptions, Error, Evidence, Findings, FreeMotion, Method,
+    Rejection, Scan, Seib2015, ShotMatches, Symmetry, ViewEvidence, Viewpoint,
 };

@@ -2,6 +2,6 @@
 
 pub use shapevote_eval::{
     ClassAccuracy, ClassificationScore, Confusion, DetectionScore, Error, Family, Noise, Part,
-    PoseError, RetrievalScore, Scanner, SimulatedScan, Stage, TrueObject, Yardstick,
-    area_under_roc,
+    PoseError, RetrievalScore, Scanner, SimulatedScan, Stage, TrueObject, TrueScene, Yardstick,
+    area_under_roc, rigid_pose,
 };

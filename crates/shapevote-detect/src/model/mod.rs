@@ -34,6 +34,13 @@ const PROBE_STEP: f32 = 0.018;
 /// With a face of this share of its surface, a model can show a scan little but that face.
 const FLAT_SHARE: f32 = 0.1;
 
+/// A flat region of a scan is furniture if it has this many times the area of the model's largest
+/// face.
+const FURNITURE_FACES: f32 = 12.0;
+
+/// But never if it is smaller than this many squared diameters.
+const LEAST_FURNITURE: f32 = 0.4;
+
 #[derive(Debug, Clone)]
 pub(crate) struct Model {
     pub(crate) diameter: f32,
@@ -110,6 +117,11 @@ impl Model {
     /// Whether the outlines of a scan's flat patches are needed to pin the pose down.
     pub(crate) fn has_flat_face(&self) -> bool {
         self.largest_face > FLAT_SHARE * self.area
+    }
+
+    /// The area from which a flat region of a scan is a table or a wall, not a part of the model.
+    pub(crate) fn least_furniture(&self) -> f32 {
+        (FURNITURE_FACES * self.largest_face).max(LEAST_FURNITURE * self.diameter.powi(2))
     }
 
     /// Whether two poses look the same, to within about `diameters` at the model's rim.

@@ -58,7 +58,7 @@ impl Surface {
         let mut dense: Vec<_> =
             points.map(|(point, &normal)| Surfel { position: point / size, normal }).collect();
         let sensor = sensor_of(&cloud, size).map(|place| cloud.to_local(&place) / size);
-        let is_partial = orient_one_scan(&mut dense, sensor);
+        let faces_one_way = orient_one_scan(&mut dense, sensor);
         if !matches!(shape, Shape::Mesh(_)) {
             dense = close_gaps(&dense);
         }
@@ -70,8 +70,12 @@ impl Surface {
             }
             step *= 1.25;
         };
+        let sightings = sightings(&samples);
+        // Mixed winding can make a solid face one way too, but not show both sides of its faces.
+        let two_sided = sightings.iter().filter(|[front, back]| *front > 0 && *back > 0).count();
+        let is_partial = faces_one_way && 2 * two_sided > samples.len();
         if !is_partial {
-            samples = outer_sides(&samples);
+            samples = outer_sides(&samples, &sightings);
         }
         if samples.len() < 100 {
             return Err(Error::Degenerate("it has next to no surface"));
@@ -121,7 +125,7 @@ fn mean_position(surfels: &[Surfel]) -> Point3<f32> {
     (sum / surfels.len() as f64).cast().into()
 }
 
-/// If the surfels are one scan, turns them to its sensor or else its convex side, and says so.
+/// If the surfels face one way as a scan's do, turns them to its sensor or else its convex side, and says so.
 fn orient_one_scan(surfels: &mut [Surfel], sensor: Option<Point3<f32>>) -> bool {
     let sum: Vector3<f32> = surfels.iter().map(|surfel| surfel.normal).sum();
     if sum.norm() < ONE_SIDED * surfels.len() as f32 {
@@ -152,22 +156,25 @@ fn close_gaps(surfels: &[Surfel]) -> Vec<Surfel> {
     if count < 3 { surfels.to_vec() } else { surfels.iter().flat_map(disc).collect() }
 }
 
-/// Each sample turned to the sides from which it can be seen. That mends mixed winding, drops
-/// inner walls, and gives a sheet without thickness two faces.
-fn outer_sides(samples: &[Surfel]) -> Vec<Surfel> {
+/// For each sample, the views that see its front and those that see its back.
+fn sightings(samples: &[Surfel]) -> Vec<[usize; 2]> {
     let centre = mean_position(samples);
     let views: Vec<Vec<i8>> = (0..VIEWS)
         .into_par_iter()
         .map(|view| sides_seen(samples, &centre, &spiral_direction(view, VIEWS)))
         .collect();
-    let mut outer = Vec::with_capacity(samples.len());
-    for (index, sample) in samples.iter().enumerate() {
-        let [front, back] =
-            [1, -1].map(|side| views.iter().filter(|seen| seen[index] == side).count());
-        outer.extend((2 * front > back).then_some(*sample));
-        outer.extend((2 * back > front.max(2)).then(|| sample.flipped()));
-    }
-    outer
+    let count =
+        |index: usize| [1, -1].map(|side| views.iter().filter(|seen| seen[index] == side).count());
+    (0..samples.len()).map(count).collect()
+}
+
+/// Each sample turned to the sides from which it can be seen. That mends mixed winding, drops
+/// inner walls, and gives a sheet without thickness two faces.
+fn outer_sides(samples: &[Surfel], sightings: &[[usize; 2]]) -> Vec<Surfel> {
+    let sides = |(sample, &[front, back]): (&Surfel, &[usize; 2])| {
+        [(2 * front > back).then_some(*sample), (2 * back > front.max(2)).then(|| sample.flipped())]
+    };
+    samples.iter().zip(sightings).flat_map(sides).flatten().collect()
 }
 
 /// For each sample, 1 if its front is seen from `toward`, -1 if its back is, and else 0.

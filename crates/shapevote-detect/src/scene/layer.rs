@@ -4,7 +4,7 @@ use nalgebra::Point3;
 use shapevote_geometry::PointTree;
 
 use super::patches::Patches;
-use super::planes::flat_areas;
+use super::planes::{Planes, planes};
 use super::rims::rims;
 use super::view::View;
 use crate::cells::Cells;
@@ -17,8 +17,7 @@ pub(crate) struct Layer {
     pub(crate) size: f32,
     pub(crate) cells: Cells,
     pub(crate) patches: Patches,
-    /// For each cell, the area of the flat region that it lies in.
-    pub(crate) flat_areas: Vec<f32>,
+    pub(crate) planes: Planes,
     rims: Vec<(u32, Surfel)>,
     /// Over the surfels that have a plane, and the rims.
     pub(crate) tree: PointTree,
@@ -79,8 +78,8 @@ impl Fitted {
                 .collect();
             (rims, PointTree::new(&positions))
         };
-        let (flat_areas, (rims, tree)) = rayon::join(|| flat_areas(&patches, size), index);
-        Layer { size, cells, patches, flat_areas, rims, tree }
+        let (planes, (rims, tree)) = rayon::join(|| planes(&patches, size), index);
+        Layer { size, cells, patches, planes, rims, tree }
     }
 }
 
@@ -101,10 +100,16 @@ impl Layer {
         self.patches.surfels.get(index as usize).unwrap_or_else(rim)
     }
 
-    /// The scan's points in the cell of a surfel or rim.
+    /// The cell of a surfel or rim.
+    #[inline]
+    pub(crate) fn cell_of(&self, index: u32) -> usize {
+        let rim = (index as usize).checked_sub(self.cells.len());
+        rim.map_or(index, |rim| self.rims[rim].0) as usize
+    }
+
+    /// The scan's points in that cell.
     #[inline]
     pub(crate) fn points(&self, index: u32) -> &[u32] {
-        let rim = (index as usize).checked_sub(self.cells.len());
-        self.cells.members(rim.map_or(index, |rim| self.rims[rim].0) as usize)
+        self.cells.members(self.cell_of(index))
     }
 }

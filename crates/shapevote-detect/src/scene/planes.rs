@@ -1,5 +1,7 @@
 //! Flat regions, so that tables, walls and floors need not vote.
 
+use nalgebra::Vector3;
+
 use super::patches::Patches;
 
 /// Normals within 20° of a young region's belong to it.
@@ -16,17 +18,38 @@ const TRAILING: f32 = 0.12;
 
 const NONE: u32 = u32::MAX;
 
-/// For each cell, the area of the flat region that it lies in. Cells are `size` across.
-pub(super) fn flat_areas(patches: &Patches, size: f32) -> Vec<f32> {
+#[derive(Debug, Clone)]
+pub(crate) struct Planes {
+    /// For each cell, its region.
+    regions: Vec<u32>,
+    /// For each region, its area and normal.
+    planes: Vec<(f32, Vector3<f32>)>,
+}
+
+impl Planes {
+    /// The region of a cell, if it has at least this area. Rims have none.
+    #[inline]
+    pub(crate) fn at_least(&self, area: f32, cell: u32) -> Option<u32> {
+        let region = *self.regions.get(cell as usize)?;
+        (self.planes.get(region as usize)?.0 >= area).then_some(region)
+    }
+
+    pub(crate) fn normal(&self, region: u32) -> Vector3<f32> {
+        self.planes[region as usize].1
+    }
+}
+
+/// Grows regions from each cell in turn. Cells are `size` across.
+pub(super) fn planes(patches: &Patches, size: f32) -> Planes {
     let surfels = &patches.surfels;
     // For each cell its region, and whether that is established, so that it keeps the cell.
     let (mut regions, mut is_kept) = (vec![NONE; surfels.len()], vec![false; surfels.len()]);
-    let (mut areas, mut grown) = (Vec::new(), Vec::new());
+    let (mut planes, mut grown) = (Vec::new(), Vec::new());
     for seed in 0..surfels.len() {
         if regions[seed] != NONE || !patches.has_plane(seed) {
             continue;
         }
-        let (region, mut plane, mut next) = (areas.len() as u32, surfels[seed], 0);
+        let (region, mut plane, mut next) = (planes.len() as u32, surfels[seed], 0);
         let mut sum = plane.normal;
         grown.clear();
         grown.push((seed as u32, plane.position));
@@ -55,7 +78,7 @@ pub(super) fn flat_areas(patches: &Patches, size: f32) -> Vec<f32> {
         if grown.len() >= ESTABLISHED {
             grown.iter().for_each(|&(cell, _)| is_kept[cell as usize] = true);
         }
-        areas.push(grown.len() as f32 * plane.area_in_cell(size));
+        planes.push((grown.len() as f32 * plane.area_in_cell(size), plane.normal));
     }
-    regions.iter().map(|&region| areas.get(region as usize).copied().unwrap_or(0.0)).collect()
+    Planes { regions, planes }
 }

@@ -4,7 +4,7 @@ use nalgebra::Point3;
 use shapevote_geometry::diameter;
 
 use super::{sample_of, spacing_of_all};
-use crate::Error;
+use crate::{Detector, Error};
 
 /// A scan that spans less of a model than one part in this many cannot show enough of it.
 const MOST_EXTENTS: f64 = 4.0;
@@ -32,8 +32,18 @@ impl Extent {
         Self { spacing, across: diameter(&sample) }
     }
 
-    /// Fails if a model of `size` cannot be in the scan, but would fit it in another unit.
-    pub(crate) fn check(&self, name: &str, size: f64, model_scale: f64) -> Result<(), Error> {
+    /// Fails if a model cannot be in the scan, but would fit it in another unit.
+    pub(super) fn check(&self, detector: &Detector) -> Result<(), Error> {
+        detector.names.iter().zip(&detector.models).try_for_each(|(name, model)| {
+            self.check_one(
+                name,
+                f64::from(model.diameter) * detector.unit,
+                detector.options.model_scale,
+            )
+        })
+    }
+
+    fn check_one(&self, name: &str, size: f64, model_scale: f64) -> Result<(), Error> {
         let (least, across) = (FEWEST_SPACINGS * f64::from(self.spacing), f64::from(self.across));
         if (least..=MOST_EXTENTS * across).contains(&size) {
             return Ok(());

@@ -9,6 +9,9 @@ use crate::verify::Candidate;
 /// explanation of the same points.
 const MOST_SHARED: f32 = 0.3;
 
+/// The best case from which a flat part keeps the search going, and excuses its neighbours.
+const HOPEFUL: f64 = 0.95;
+
 const NOBODY: u32 = u32::MAX;
 
 /// The candidates that stand, and the points that they own.
@@ -17,11 +20,22 @@ pub(crate) struct Standings {
     /// Indices into the pool, each with its evidence given the others.
     pub(crate) winners: Vec<(usize, Evidence)>,
     owners: Vec<u32>,
+    /// The candidates that could win, the most meritorious first, of the first `entered` of the pool.
+    entrants: Vec<(usize, f32)>,
+    entered: usize,
+    /// Flat parts that fit very well, and won their points before anything was held against them.
+    pub(super) hopefuls: Vec<(usize, Evidence)>,
 }
 
 impl Standings {
     pub(super) fn new(scene: &Scene) -> Self {
-        Self { winners: Vec::new(), owners: vec![NOBODY; scene.point_count] }
+        Self {
+            winners: Vec::new(),
+            owners: vec![NOBODY; scene.point_count],
+            entrants: Vec::new(),
+            entered: 0,
+            hopefuls: Vec::new(),
+        }
     }
 
     pub(crate) fn owner(&self, point: u32) -> Option<usize> {
@@ -30,18 +44,25 @@ impl Standings {
             .map(|owner| owner as usize)
     }
 
-    /// Holds the competition afresh.
+    /// Holds the competition afresh, if the pool has grown by a candidate that could win.
     ///
     /// Flat parts that touch run on into each other. So spill is first forgiven, and then held
     /// against a winner only where no other winner explains it.
     pub(super) fn hold(&mut self, scene: &Scene, pool: &[Candidate]) {
-        let mut entrants: Vec<_> = (0..pool.len())
-            .filter(|&index| pool[index].best_case() >= LIKELY)
-            .map(|index| (index, pool[index].merit()))
-            .collect();
-        entrants.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let (known, new) = (self.entrants.len(), self.entered..pool.len());
+        self.entered = pool.len();
+        self.entrants.extend(
+            new.filter(|&index| pool[index].best_case() >= LIKELY)
+                .map(|index| (index, pool[index].merit())),
+        );
+        if self.entrants.len() == known {
+            return;
+        }
+        self.entrants.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let entrants = self.entrants.clone();
         let mut is_out = vec![false; pool.len()];
-        loop {
+        self.hopefuls.clear();
+        for pass in 0.. {
             for (index, _) in std::mem::take(&mut self.winners) {
                 self.assign(scene, &pool[index], index as u32, NOBODY);
             }
@@ -54,7 +75,14 @@ impl Standings {
             let mut is_settled = true;
             for rank in 0..self.winners.len() {
                 let index = self.winners[rank].0;
-                self.winners[rank].1 = self.evidence(scene, &pool[index]);
+                // In a tray of parts, one that is missed must not bring down its neighbours in turn.
+                let kept = self.hopefuls.iter().find(|(hopeful, _)| *hopeful == index);
+                let evidence = kept
+                    .map_or_else(|| self.evidence(scene, &pool[index]), |(_, evidence)| *evidence);
+                if pass == 0 && pool[index].has_flat_face && pool[index].best_case() >= HOPEFUL {
+                    self.hopefuls.push((index, evidence));
+                }
+                self.winners[rank].1 = evidence;
                 is_out[index] = self.winners[rank].1.score() < LIKELY;
                 is_settled &= !is_out[index];
             }

@@ -49,21 +49,18 @@ struct Hunt<'a> {
     ballots: Ballots,
     has_voted: Vec<bool>,
     tested: Vec<Isometry3<f32>>,
-    /// Poses from elsewhere, to try in the first round.
-    hints: Vec<Isometry3<f32>>,
 }
 
-/// `hints` has, for each model, poses to try beside those that point pairs vote for.
 pub(crate) fn search(
     models: &[Model],
     scene: &Scene,
-    hints: Vec<Vec<Isometry3<f32>>>,
     progress: ProgressCallback<'_>,
 ) -> Result<Outcome, Error> {
-    let start = |(index, hints)| Hunt::new(Verifier::new(models, index, scene), hints);
-    let mut hunts: Vec<_> = hints.into_par_iter().enumerate().map(start).collect();
+    let start = |index| Hunt::new(Verifier::new(models, index, scene));
+    let mut hunts: Vec<_> = (0..models.len()).into_par_iter().map(start).collect();
     let (mut pool, mut standings) = (Vec::<Candidate>::new(), Standings::new(scene));
     let (mut challenged, mut quiet) = (Vec::<(usize, Isometry3<f32>)>::new(), 0);
+    let mut most_hopefuls = 0;
     for round in 0..MOST_ROUNDS {
         if progress(Progress { done: round, total: MOST_ROUNDS }).is_break() {
             return Err(Error::Cancelled);
@@ -81,7 +78,9 @@ pub(crate) fn search(
         };
         let new: Vec<_> =
             standings.winners.iter().map(|(index, _)| &pool[*index]).filter(is_new).collect();
-        quiet = if new.is_empty() { quiet + 1 } else { 0 };
+        quiet =
+            if new.is_empty() && standings.hopefuls.len() <= most_hopefuls { quiet + 1 } else { 0 };
+        most_hopefuls = most_hopefuls.max(standings.hopefuls.len());
         if quiet == QUIET_ROUNDS {
             break;
         }
@@ -102,15 +101,9 @@ pub(crate) fn search(
 }
 
 impl<'a> Hunt<'a> {
-    fn new(verifier: Verifier<'a>, hints: Vec<Isometry3<f32>>) -> Self {
-        let ballots = Ballots::new(&verifier, 0..verifier.layer.len() as u32);
-        Self {
-            verifier,
-            has_voted: vec![false; ballots.points.len()],
-            ballots,
-            tested: Vec::new(),
-            hints,
-        }
+    fn new(verifier: Verifier<'a>) -> Self {
+        let ballots = Ballots::new(&verifier);
+        Self { verifier, has_voted: vec![false; ballots.points.len()], ballots, tested: Vec::new() }
     }
 
     fn round(&mut self, round: usize, pool: &[Candidate], standings: &Standings) -> Vec<Candidate> {
@@ -127,12 +120,11 @@ impl<'a> Hunt<'a> {
         fresh.iter().for_each(|&at| self.has_voted[at] = true);
         let [partners, references] =
             [&free, &fresh].map(|at| at.iter().map(|&at| surfels[at]).collect::<Vec<_>>());
-        let leads = leads(&self.verifier, &partners, &references, &std::mem::take(&mut self.hints));
-        let instances = standings
-            .winners
-            .iter()
-            .filter(|(index, _)| pool[*index].model == self.verifier.index)
-            .count();
+        let leads = leads(&self.verifier, &partners, &references);
+        let own = |found: &[(usize, _)]| {
+            found.iter().filter(|(index, _)| pool[*index].model == self.verifier.index).count()
+        };
+        let instances = own(&standings.winners).max(own(&standings.hopefuls));
         let budget = FEWEST_TESTS
             + TESTS_PER_INSTANCE * instances.saturating_sub(1)
             + references.len() / REFERENCES_PER_TEST;
@@ -157,7 +149,7 @@ impl<'a> Hunt<'a> {
         };
         let surfels: Vec<_> = self.ballots.surfels.iter().filter(lies_on_winner).copied().collect();
         let references: Vec<_> = some_of(&surfels, REFERENCES).copied().collect();
-        let mut leads = leads(&self.verifier, &surfels, &references, &[]);
+        let mut leads = leads(&self.verifier, &surfels, &references);
         let sides = if self.verifier.scene.view.is_some() { 1 } else { 2 };
         leads.retain(|lead| 10 * sides * lead.explained.len() > 7 * surfels.len());
         let mut tested =

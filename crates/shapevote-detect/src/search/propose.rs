@@ -8,13 +8,6 @@ use crate::surfel::{Motion, Sides, Surfel, some_of, thin};
 use crate::verify::{Candidate, Sight, Verifier};
 use crate::votes::{SAME_DIRECTION, Voters, cluster};
 
-/// A flat region is furniture if it has this many times the area of the model's largest face.
-/// Where that many flat parts touch, their rims still vote.
-const FURNITURE_FACES: f32 = 12.0;
-
-/// But never if it is smaller than this many squared diameters.
-const LEAST_FURNITURE: f32 = 0.4;
-
 /// Where a scan's points are farther apart than this, in diameters, no shape can be told.
 const COARSEST_SPACING: f32 = 0.04;
 
@@ -34,24 +27,34 @@ pub(super) struct Ballots {
 }
 
 impl Ballots {
-    /// From the surfels and rims at `indices`, less the furniture.
-    pub(super) fn new(verifier: &Verifier<'_>, indices: impl Iterator<Item = u32>) -> Self {
+    /// From the layer's surfels and rims, less the furniture.
+    pub(super) fn new(verifier: &Verifier<'_>) -> Self {
         let Verifier { model, layer, scene, .. } = verifier;
-        let furniture =
-            (FURNITURE_FACES * model.largest_face).max(LEAST_FURNITURE * model.diameter.powi(2));
-        let (rims, mut cells): (Vec<u32>, Vec<u32>) =
-            indices.partition(|&index| layer.is_rim(index));
-        cells.retain(|&cell| {
-            layer.flat_areas[cell as usize] < furniture
-                && layer.patches.has_plane(cell as usize)
-                && scene.spacing_at(&layer.surfel(cell).position)
-                    < COARSEST_SPACING * model.diameter
-        });
-        let mut ballots = Self::default();
-        ballots.add(verifier, &cells, scene.sides());
-        if model.has_flat_face() {
-            ballots.add(verifier, &rims, Sides::Known);
+        let rims: Vec<u32> = (layer.cells.len() as u32..layer.len() as u32)
+            .filter(|_| model.has_flat_face())
+            .collect();
+        // Many flat parts that touch are as large as a table, so planes vote near their rims.
+        let mut is_near_rim = vec![false; layer.cells.len()];
+        for &cell in rims.iter().flat_map(|&rim| layer.patches.touching(layer.cell_of(rim))) {
+            layer
+                .patches
+                .touching(cell as usize)
+                .iter()
+                .for_each(|&other| is_near_rim[other as usize] = true);
         }
+        let (furniture, coarsest) = (model.least_furniture(), COARSEST_SPACING * model.diameter);
+        let votes = |&cell: &u32| {
+            (layer.planes.at_least(furniture, cell).is_none() || is_near_rim[cell as usize])
+                && layer.patches.has_plane(cell as usize)
+                && scene.spacing_at(&layer.surfel(cell).position) < coarsest
+        };
+        let mut ballots = Self::default();
+        ballots.add(
+            verifier,
+            &(0..layer.cells.len() as u32).filter(votes).collect::<Vec<_>>(),
+            scene.sides(),
+        );
+        ballots.add(verifier, &rims, Sides::Known);
         ballots
     }
 
@@ -85,12 +88,11 @@ pub(super) fn leads(
     verifier: &Verifier<'_>,
     surfels: &[Surfel],
     references: &[Surfel],
-    extra: &[Isometry3<f32>],
 ) -> Vec<Lead> {
     let voters = Voters::new(surfels);
     let clusters = cluster(verifier.model, verifier.model.pairs.vote(references, &voters));
     let tried = clusters.iter().take(((references.len() as f32 * 0.4) as usize).max(16));
-    let poses: Vec<_> = tried.map(|vote| vote.pose).chain(extra.iter().copied()).collect();
+    let poses: Vec<_> = tried.map(|vote| vote.pose).collect();
     let follow = |pose: &Isometry3<f32>| follow(verifier, surfels, &voters, pose);
     let mut leads: Vec<_> = poses.par_iter().with_min_len(4).map(follow).collect();
     leads.retain(|lead| lead.merit > 0.0);

@@ -1,11 +1,13 @@
 //! Refining one pose of one model, and weighing the evidence for it.
 
+mod ground;
 mod score;
 mod sight;
 mod support;
 
 use nalgebra::{Isometry3, Point3};
 
+use ground::Ground;
 pub(crate) use sight::Sight;
 use support::Support;
 
@@ -45,6 +47,7 @@ pub(crate) struct Candidate {
     pub(crate) usual_share: f32,
     pub(crate) constraint: f32,
     pub(crate) diameter: f32,
+    pub(crate) has_flat_face: bool,
     /// Whether a different pose, which a near symmetry gives, fits as well.
     pub(crate) has_rival: bool,
 }
@@ -178,13 +181,21 @@ impl<'a> Verifier<'a> {
     }
 
     fn weigh(&self, near: &[u32], pose: &Isometry3<f32>, tolerance: f32) -> Candidate {
-        let (model, support) = (self.model, Support::new(self, near, pose, tolerance));
+        let (model, ground) = (self.model, Ground::new(self, near, pose, tolerance));
+        let off_ground: Vec<_> = near
+            .iter()
+            .copied()
+            .filter(|&at| !ground.holds(&self.layer.surfel(at).position))
+            .collect();
+        let (near, support) =
+            (&off_ground, Support::new(self, &off_ground, pose, &ground, tolerance));
         let free = model.symmetries.roundness.free_motions();
         Candidate {
             model: self.index,
             pose: *pose,
             tolerance,
             diameter: model.diameter,
+            has_flat_face: model.has_flat_face(),
             explained_share: (support.area / model.area).min(1.0),
             usual_share: if model.is_partial { 1.0 } else { USUAL_SHARE },
             constraint: self.fitter().constraint(
@@ -194,7 +205,11 @@ impl<'a> Verifier<'a> {
                 free,
             ),
             support,
-            sight: self.scene.view.as_ref().map(|view| Sight::new(view, model, pose, tolerance)),
+            sight: self
+                .scene
+                .view
+                .as_ref()
+                .map(|view| Sight::new(view, model, pose, &ground, tolerance)),
             has_rival: false,
         }
     }

@@ -24,8 +24,13 @@ const TERMS: [(Check, f64); Evidence::TERMS] = [
 /// A weight for each term, and the sum for a typical right pose.
 type Weights = ([f64; Evidence::TERMS], f64);
 
-const WITH_VIEW: Weights = ([0.1, 1.7, 1.8, 2.0, -1.25, -0.4, -2.05, -1.0, -1.15, 0.0, -2.3], 4.3);
-const WITHOUT_VIEW: Weights = ([1.0, 0.0, 0.0, 2.0, 0.0, 0.0, -2.1, 0.0, -1.6, -0.7, -2.8], 5.0);
+const WITH_VIEW: Weights = ([0.0, 1.9, 1.35, 2.0, -1.1, -0.45, -1.7, -0.85, -1.1, 0.0, -2.85], 4.3);
+const WITHOUT_VIEW: Weights =
+    ([1.35, 0.0, 0.0, 1.9, 0.0, 0.0, -1.85, 0.0, -1.1, -0.2, -3.55], 3.45);
+
+/// Added to the log odds with a viewpoint. Real objects fit their models less well than simulated
+/// ones do, and the simulated clutter is made to resemble the models.
+const REAL_SCAN_ALLOWANCE: f64 = 0.9;
 
 /// The misfit of a depth camera's scans, in diameters.
 const USUAL_MISFIT: f64 = 0.005;
@@ -33,13 +38,20 @@ const USUAL_MISFIT: f64 = 0.005;
 /// No fit earns credit for a misfit under this: flawless data makes any two planes fit.
 const LEAST_MISFIT: f64 = 0.0011;
 
+/// Without free space, two parts side by side can pass for one larger thing, so this share of what
+/// another detection excuses still counts.
+const BLIND_DOUBT: f64 = 0.15;
+
 impl Candidate {
     /// The evidence for the pose, less the cells that are `excused` as another object's.
     pub(crate) fn evidence(&self, excused: impl Fn(u32) -> bool) -> Evidence {
         let support = &self.support;
         let per_cell = |count: usize| count as f64 / support.explained.len().max(1) as f64;
-        let against =
-            |cells: &[u32]| per_cell(cells.iter().filter(|&&cell| !excused(cell)).count());
+        let doubt = if self.sight.is_some() { 0.0 } else { BLIND_DOUBT };
+        let against = |cells: &[u32]| {
+            let unexcused = cells.iter().filter(|&&cell| !excused(cell)).count();
+            per_cell(unexcused) + doubt * per_cell(cells.len() - unexcused)
+        };
         let ratio =
             |part: f32, whole: f32| f64::from(part / whole.max(1e-6 * self.diameter.powi(2)));
         Evidence {
@@ -104,15 +116,17 @@ impl Evidence {
     pub fn terms(&self) -> [f64; Self::TERMS] {
         let misfit = self.misfit.hypot(LEAST_MISFIT);
         let excuse = (misfit / USUAL_MISFIT).powi(2);
+        // The square keeps a plain contradiction from being outweighed by a fine fit elsewhere.
+        let beyond_excuse = |share: f64| 0.01 + share / excuse + (share / excuse).powi(2) / 0.5;
         let view = self.view.unwrap_or_default();
         [
             self.coverage + 0.01,
             view.outline + 0.05,
             (view.outline + 0.03) / (view.outline + view.flush + 0.06),
             self.constraint,
-            view.seen_through / excuse + 0.01,
+            beyond_excuse(view.seen_through),
             view.blank + 0.02,
-            self.overrun / excuse + 0.01,
+            beyond_excuse(self.overrun),
             view.buried + 0.01,
             self.near_misses + 0.01,
             self.inside + 0.005,
@@ -132,7 +146,8 @@ impl Evidence {
         /// Under this coverage a pose has no evidence for it, however little there is against it.
         const LEAST_COVERAGE: f64 = 0.08;
         let (contributions, typical) = self.contributions();
-        let odds = (typical + contributions.iter().sum::<f64>()).exp()
+        let allowance = if self.view.is_some() { REAL_SCAN_ALLOWANCE } else { 0.0 };
+        let odds = (typical + allowance + contributions.iter().sum::<f64>()).exp()
             * (self.coverage / LEAST_COVERAGE).min(1.0).powi(6);
         odds / (1.0 + odds)
     }

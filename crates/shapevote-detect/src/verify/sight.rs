@@ -5,6 +5,7 @@ use fearless_simd::{Level, dispatch, f32x16, prelude::*, u32x16};
 use fearless_simd_macros::simd;
 use nalgebra::{Isometry3, Point3, Vector3};
 
+use super::Ground;
 use crate::lanes::{Batch, LANES, Vectors, lanes_in};
 use crate::model::Model;
 use crate::scene::View;
@@ -201,7 +202,13 @@ impl Silhouette {
 }
 
 impl Sight {
-    pub(crate) fn new(view: &View, model: &Model, pose: &Isometry3<f32>, tolerance: f32) -> Self {
+    pub(super) fn new(
+        view: &View,
+        model: &Model,
+        pose: &Isometry3<f32>,
+        ground: &Ground,
+        tolerance: f32,
+    ) -> Self {
         let posed = Posed { view, model, pose, tolerance };
         let silhouette = dispatch!(Level::new(), simd => posed.silhouette(simd));
         let (mut sight, mut beyond) = (Self::default(), [Beyond::Unknown; SIDE * SIDE]);
@@ -224,8 +231,12 @@ impl Sight {
                     if let Some(way) = silhouette.way_out(probe.pixel) {
                         let step = silhouette.pixel_size
                             + (1.5 * view.pixel * probe.range).max(0.7 * tolerance);
-                        let found =
-                            look_beyond(view, &(probe.position + way * step), step + tolerance);
+                        let found = look_beyond(
+                            view,
+                            ground,
+                            &(probe.position + way * step),
+                            step + tolerance,
+                        );
                         beyond[probe.pixel] = beyond[probe.pixel].max(found);
                     }
                 }
@@ -258,10 +269,14 @@ impl Sight {
     }
 }
 
-fn look_beyond(view: &View, point: &Point3<f32>, least_drop: f32) -> Beyond {
-    match view.toward(point).map(|(reading, range)| reading.range - range) {
-        Some(drop) if drop > least_drop => Beyond::FallsAway,
-        Some(drop) if drop > -least_drop => Beyond::Flush,
+fn look_beyond(view: &View, ground: &Ground, point: &Point3<f32>, least_drop: f32) -> Beyond {
+    let Some((reading, range)) = view.toward(point) else { return Beyond::Unknown };
+    let seen = view.sensor + (point - view.sensor) * (reading.range / range);
+    match reading.range - range {
+        drop if drop > least_drop => Beyond::FallsAway,
+        // Meeting the ground marks an outline as well as a depth edge does.
+        drop if drop > -least_drop && ground.holds(&seen) => Beyond::FallsAway,
+        drop if drop > -least_drop => Beyond::Flush,
         _ => Beyond::Unknown,
     }
 }

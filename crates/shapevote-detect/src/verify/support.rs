@@ -3,9 +3,9 @@
 
 use nalgebra::{Isometry3, Vector3};
 
-use super::Verifier;
+use super::{Ground, Verifier};
 use crate::model::Contact;
-use crate::surfel::Motion;
+use crate::surfel::{Motion, Sides};
 
 /// Explained surface is followed for this many diameters beyond the model.
 const SPILL_REACH: f32 = 0.1;
@@ -16,6 +16,9 @@ const SMOOTH: f32 = 0.85;
 /// In tolerances: how far off the model a cell is plainly off it, and how far it is a near miss.
 const PLAINLY_OFF: f32 = 1.4;
 const NEAR_MISS: f32 = 3.0;
+
+/// Surface within 60° of the direction away from the scans is the model's underside.
+const UNDER: f32 = 0.5;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Support {
@@ -34,11 +37,12 @@ pub(crate) struct Support {
 }
 
 impl Support {
-    /// `near` holds every surfel within reach of the model.
+    /// `near` holds every surfel within reach of the model, but for those of the ground.
     pub(super) fn new(
         verifier: &Verifier<'_>,
         near: &[u32],
         pose: &Isometry3<f32>,
+        ground: &Ground,
         tolerance: f32,
     ) -> Self {
         let (layer, field, sides) = (verifier.layer, &verifier.model.field, verifier.scene.sides());
@@ -49,10 +53,19 @@ impl Support {
         };
         let (mut support, mut front) = (Self::default(), Vec::with_capacity(near.len()));
         let contacts = field.matching(&verifier.surfels(near, usize::MAX), &into_body, sides);
-        for (&cell, contact) in
-            near.iter().zip(contacts).filter(|(index, _)| !layer.is_rim(**index))
-        {
-            let normal = || field.samples()[contact.sample].normal;
+        let cells = || near.iter().zip(&contacts).filter(|(index, _)| !layer.is_rim(**index));
+        let normal_at = |contact: &Contact| field.samples()[contact.sample].normal;
+        let touching = cells()
+            .filter(|(_, contact)| within(contact, 1.0))
+            .map(|(_, contact)| normal_at(contact));
+        let underside = if sides == Sides::Unknown { underside(touching) } else { None };
+        for (&cell, &contact) in cells() {
+            let normal = || normal_at(&contact);
+            if underside
+                .is_some_and(|down| within(&contact, NEAR_MISS) && down.dot(&normal()) > UNDER)
+            {
+                continue;
+            }
             if within(&contact, 1.0) {
                 support.explained.push(cell);
                 support.area += layer.surfel(cell).area_in_cell(layer.size);
@@ -71,9 +84,18 @@ impl Support {
             }
         }
         support.residual = (support.residual / support.explained.len().max(1) as f32).sqrt();
-        support.spill = spill(verifier, front, &into_body, PLAINLY_OFF * tolerance);
+        support.spill = spill(verifier, front, &into_body, ground, PLAINLY_OFF * tolerance);
         support
     }
+}
+
+/// The side of the model that the scans missed, unless they go all round it. With no viewpoint,
+/// what the object lies on would match that side, and then seem to run on beyond it.
+fn underside(normals: impl Iterator<Item = Vector3<f32>>) -> Option<Vector3<f32>> {
+    const ALL_ROUND: f32 = 0.08;
+    let (sum, count) =
+        normals.fold((Vector3::zeros(), 0.0), |(sum, count), normal| (sum - normal, count + 1.0));
+    sum.try_normalize(ALL_ROUND * count)
 }
 
 /// Grows from the explained cells, each with the model's normal there, over smooth surface.
@@ -81,6 +103,7 @@ fn spill(
     verifier: &Verifier<'_>,
     mut front: Vec<(u32, Vector3<f32>)>,
     into_body: &Motion,
+    ground: &Ground,
     least_gap: f32,
 ) -> Vec<u32> {
     let (layer, model, sides) = (verifier.layer, verifier.model, verifier.scene.sides());
@@ -102,6 +125,9 @@ fn spill(
                     continue;
                 }
                 visited[word] |= mask;
+                if ground.holds(&to.position) {
+                    continue;
+                }
                 let contact = model.field.nearest(&into_body.point(&to.position));
                 // Past the border of a partial model, anything may follow.
                 if !contact.is_some_and(|contact| model.is_border[contact.sample]) {

@@ -1,16 +1,20 @@
+mod by_votes;
+mod describe;
+
 use std::ops::ControlFlow;
 
-use nalgebra::{Isometry3, Point3, Translation3};
+use nalgebra::Isometry3;
 use rayon::prelude::*;
 use shapevote_geometry::{ProgressCallback, Sensor, Shape};
+use shapevote_ism::Features;
 
-use crate::icp::Twist;
+pub use by_votes::ShotMatches;
+
 use crate::model::REACH;
 use crate::scene::{Points, Scene};
 use crate::search::{Outcome, search};
-use crate::surfel::Motion;
 use crate::verify::{Candidate, Verifier};
-use crate::{Check, Detection, Detector, Error, Evidence, Findings, FreeMotion, Rejection};
+use crate::{Check, Detection, Detector, Error, Evidence, Findings, Rejection};
 
 /// A scene that a detector has prepared: to search, or to refine and score poses in.
 ///
@@ -37,17 +41,20 @@ pub struct Scan<'a> {
     shape: &'a Shape,
     points: Points<'a>,
     scene: Scene,
+    /// Only for the `seib2015` preset.
+    features: Option<Features>,
 }
 
 impl<'a> Scan<'a> {
     pub(crate) fn new(detector: &'a Detector, shape: &'a Shape) -> Result<Self, Error> {
-        let Detector { names, models, unit, options, .. } = detector;
-        let points = Points::new(shape, options.viewpoint, *unit)?;
-        for (name, model) in names.iter().zip(models) {
-            points.extent.check(name, f64::from(model.diameter) * unit, options.model_scale)?;
-        }
+        let Detector { models, unit, options, .. } = detector;
+        let points = Points::new(shape, detector)?;
         let scene = Scene::new(&points, models, *unit, options);
-        Ok(Self { detector, shape, points, scene })
+        let features = detector
+            .shot
+            .as_ref()
+            .and_then(|voter| voter.describe(&points.cloud, points.sensor.place()));
+        Ok(Self { detector, shape, points, scene, features })
     }
 
     /// Where the scene is taken to be seen from.
@@ -64,8 +71,10 @@ impl<'a> Scan<'a> {
     /// only a few. Fails with [`Error::Cancelled`] if the callback breaks.
     pub fn search_with_progress(&self, progress: ProgressCallback<'_>) -> Result<Findings, Error> {
         let Detector { models, options, .. } = self.detector;
-        let hints = vec![Vec::new(); models.len()];
-        let mut outcome = search(models, &self.scene, hints, progress)?;
+        if let Some(voter) = &self.detector.shot {
+            return self.shot_matches(voter.options.neighbours)?.findings(&voter.options);
+        }
+        let mut outcome = search(models, &self.scene, progress)?;
         outcome.standings.admit(&self.scene, &outcome.pool, options.least_score);
         let Outcome { pool, standings } = &outcome;
         let polished = |(index, evidence): &(usize, Evidence)| {
@@ -77,23 +86,23 @@ impl<'a> Scan<'a> {
             self.describe(&Candidate { pose, ..candidate.clone() }, *evidence)
         };
         let mut detections: Vec<_> = standings.winners.par_iter().map(polished).collect();
-        detections.sort_by(|a, b| b.score.total_cmp(&a.score));
-        let mut counts = vec![0; models.len()];
-        detections.retain(|found| {
-            let is_kept = found.score >= options.least_score
-                && self.is_in_region(found)
-                && options.most_instances.is_none_or(|most| counts[found.model] < most);
-            counts[found.model] += usize::from(is_kept);
-            is_kept
-        });
-        let missing = (0..models.len()).into_par_iter().filter(|&model| counts[model] == 0);
+        self.keep_wanted(&mut detections);
+        let is_missing = |model: &usize| detections.iter().all(|found| found.model != *model);
+        let missing = (0..models.len()).into_par_iter().filter(is_missing);
         let rejections = missing.filter_map(|model| self.best_rejected(model, &outcome)).collect();
         Ok(Findings { detections, rejections, sensor: self.sensor() })
     }
 
     /// Scores a pose of the named model as it is. Fails if the pose is not finite.
     pub fn score(&self, name: &str, scene_from_model: &Isometry3<f64>) -> Result<Detection, Error> {
-        let model = self.detector.index_of(name)?;
+        self.score_model(self.detector.index_of(name)?, scene_from_model)
+    }
+
+    fn score_model(
+        &self,
+        model: usize,
+        scene_from_model: &Isometry3<f64>,
+    ) -> Result<Detection, Error> {
         let candidate = self.verifier(model).judge(&self.body_pose(model, scene_from_model)?);
         Ok(Detection { scene_from_model: *scene_from_model, ..self.describe_alone(&candidate) })
     }
@@ -112,7 +121,9 @@ impl<'a> Scan<'a> {
         // A wide gate reaches farther, but can draw a good pose to the part beneath.
         let from_near = verifier.refine(&pose);
         for _ in 0..2 {
-            let surfels = verifier.surfels(&verifier.near(&pose), 1000);
+            let mut cells = verifier.near(&pose);
+            cells.retain(|&index| !verifier.layer.is_rim(index));
+            let surfels = verifier.surfels(&cells, 1000);
             pose = verifier.fitter().refine(&surfels, &pose, [REACH * verifier.model.diameter; 5]);
         }
         let best = std::cmp::max_by(verifier.refine(&pose), from_near, |a, b| {
@@ -124,6 +135,19 @@ impl<'a> Scan<'a> {
 
     fn verifier(&self, model: usize) -> Verifier<'_> {
         Verifier::new(&self.detector.models, model, &self.scene)
+    }
+
+    /// Sorts detections, best first, and keeps those that the options ask for.
+    fn keep_wanted(&self, detections: &mut Vec<Detection>) {
+        let (options, mut counts) = (&self.detector.options, vec![0; self.detector.models.len()]);
+        detections.sort_by(|a, b| b.score.total_cmp(&a.score));
+        detections.retain(|found| {
+            let is_kept = found.score >= options.least_score
+                && self.is_in_region(found)
+                && options.most_instances.is_none_or(|most| counts[found.model] < most);
+            counts[found.model] += usize::from(is_kept);
+            is_kept
+        });
     }
 
     fn is_in_region(&self, found: &Detection) -> bool {
@@ -163,100 +187,6 @@ impl<'a> Scan<'a> {
             pose.translation.vector.norm() < 1e15 && (pose.rotation.norm() - 1.0).abs() < 1e-3;
         Error::require(is_rigid, "the pose", "a finite rigid motion")?;
         Ok(pose.cast())
-    }
-
-    fn describe_alone(&self, candidate: &Candidate) -> Detection {
-        self.describe(candidate, candidate.evidence(|_| false))
-    }
-
-    fn describe(&self, candidate: &Candidate, evidence: Evidence) -> Detection {
-        let (detector, verifier) = (self.detector, self.verifier(candidate.model));
-        let (model, near) = (verifier.model, verifier.near(&candidate.pose));
-        let scene_from_body =
-            Translation3::from(self.points.cloud.origin()) * detector.widened(&candidate.pose);
-        let scene_from_model = scene_from_body * model.model_from_body.inverse();
-        let free = verifier.fitter().free_motions(
-            &verifier.surfels(&near, 2000),
-            &candidate.pose,
-            candidate.tolerance,
-        );
-        let (points, residual) = self.points_on(&verifier, candidate, &near);
-        let visible = candidate
-            .sight
-            .map_or(candidate.explained_share, |sight| sight.confirmed_surface / model.area);
-        Detection {
-            name: detector.names[candidate.model].clone(),
-            model: candidate.model,
-            score: evidence.score(),
-            scene_from_model,
-            model_scale: detector.options.model_scale,
-            bounding_box: model.bounding_box.transformed(&scene_from_model),
-            visible: f64::from(visible).min(1.0),
-            residual: f64::from(residual) * detector.unit,
-            points,
-            symmetry: detector.symmetry_of(candidate.model),
-            ambiguous: candidate.has_rival
-                || free.len() > model.symmetries.roundness.free_motions(),
-            unconstrained: free
-                .iter()
-                .map(|twist| self.free_motion(twist, model.diameter, &scene_from_body))
-                .collect(),
-            evidence,
-        }
-    }
-
-    /// The caller's indices of the points on the model, and their root mean square distance.
-    fn points_on(
-        &self,
-        verifier: &Verifier<'_>,
-        candidate: &Candidate,
-        near: &[u32],
-    ) -> (Vec<u32>, f32) {
-        let (into_body, scale) =
-            (Motion::new(&candidate.pose.inverse()), self.detector.unit.recip() as f32);
-        let (cloud, mut points, mut squares) = (&self.points.cloud, Vec::new(), 0.0);
-        let mut add_if_on = |index: usize, point: &Point3<f32>| {
-            let contact = verifier.model.field.nearest(&into_body.point(&(point * scale)));
-            if let Some(contact) =
-                contact.filter(|contact| contact.squared_gap < candidate.tolerance.powi(2))
-            {
-                points.push(index as u32);
-                squares += contact.squared_gap;
-            }
-        };
-        if let Shape::Mesh(mesh) = self.shape {
-            mesh.vertices().iter().enumerate().for_each(|(index, vertex)| add_if_on(index, vertex));
-        } else {
-            let cells = near.iter().filter(|&&index| !verifier.layer.is_rim(index));
-            for &point in cells.flat_map(|&cell| verifier.layer.points(cell)) {
-                add_if_on(cloud.input_index(point as usize), &cloud.points()[point as usize]);
-            }
-        }
-        points.sort_unstable();
-        let residual = if points.is_empty() {
-            candidate.support.residual
-        } else {
-            (squares / points.len() as f32).sqrt()
-        };
-        (points, residual)
-    }
-
-    fn free_motion(
-        &self,
-        twist: &Twist,
-        diameter: f32,
-        scene_from_body: &Isometry3<f64>,
-    ) -> FreeMotion {
-        let [turn, shift] = [twist.turn, twist.shift].map(|vector| vector.cast::<f64>());
-        // A turn about an axis over a diameter away is, for the model, a slide.
-        if shift.norm() > turn.norm() * f64::from(diameter) {
-            return FreeMotion::Slide { direction: scene_from_body * shift.normalize() };
-        }
-        let through = Point3::from(turn.cross(&shift) * self.detector.unit / turn.norm_squared());
-        FreeMotion::Turn {
-            axis: scene_from_body * turn.normalize(),
-            through: scene_from_body * through,
-        }
     }
 }
 

@@ -1,0 +1,106 @@
+//! A verified pose as the caller wants it: in the scene's coordinates, with its points.
+
+use nalgebra::{Isometry3, Point3, Translation3};
+use shapevote_geometry::Shape;
+
+use super::Scan;
+use crate::icp::Twist;
+use crate::surfel::Motion;
+use crate::verify::{Candidate, Verifier};
+use crate::{Detection, Evidence, FreeMotion};
+
+impl Scan<'_> {
+    pub(super) fn describe_alone(&self, candidate: &Candidate) -> Detection {
+        self.describe(candidate, candidate.evidence(|_| false))
+    }
+
+    pub(super) fn describe(&self, candidate: &Candidate, evidence: Evidence) -> Detection {
+        let (detector, verifier) = (self.detector, self.verifier(candidate.model));
+        let (model, near) = (verifier.model, verifier.near(&candidate.pose));
+        let scene_from_body =
+            Translation3::from(self.points.cloud.origin()) * detector.widened(&candidate.pose);
+        let scene_from_model = scene_from_body * model.model_from_body.inverse();
+        let free = verifier.fitter().free_motions(
+            &verifier.surfels(&near, 2000),
+            &candidate.pose,
+            candidate.tolerance,
+        );
+        let (points, residual) = self.points_on(&verifier, candidate, &near);
+        let visible = candidate
+            .sight
+            .map_or(candidate.explained_share, |sight| sight.confirmed_surface / model.area);
+        Detection {
+            name: detector.names[candidate.model].clone(),
+            model: candidate.model,
+            score: evidence.score(),
+            scene_from_model,
+            model_scale: detector.options.model_scale,
+            bounding_box: model.bounding_box.transformed(&scene_from_model),
+            visible: f64::from(visible).min(1.0),
+            residual: f64::from(residual) * detector.unit,
+            points,
+            symmetry: detector.symmetry_of(candidate.model),
+            ambiguous: candidate.has_rival
+                || free.len() > model.symmetries.roundness.free_motions(),
+            unconstrained: free
+                .iter()
+                .map(|twist| self.free_motion(twist, model.diameter, &scene_from_body))
+                .collect(),
+            evidence,
+        }
+    }
+
+    /// The caller's indices of the points on the model, and their root mean square distance.
+    fn points_on(
+        &self,
+        verifier: &Verifier<'_>,
+        candidate: &Candidate,
+        near: &[u32],
+    ) -> (Vec<u32>, f32) {
+        let (into_body, scale) =
+            (Motion::new(&candidate.pose.inverse()), self.detector.unit.recip() as f32);
+        let (cloud, mut points, mut squares) = (&self.points.cloud, Vec::new(), 0.0);
+        let mut add_if_on = |index: usize, point: &Point3<f32>| {
+            let contact = verifier.model.field.nearest(&into_body.point(&(point * scale)));
+            if let Some(contact) =
+                contact.filter(|contact| contact.squared_gap < candidate.tolerance.powi(2))
+            {
+                points.push(index as u32);
+                squares += contact.squared_gap;
+            }
+        };
+        if let Shape::Mesh(mesh) = self.shape {
+            mesh.vertices().iter().enumerate().for_each(|(index, vertex)| add_if_on(index, vertex));
+        } else {
+            let cells = near.iter().filter(|&&index| !verifier.layer.is_rim(index));
+            for &point in cells.flat_map(|&cell| verifier.layer.points(cell)) {
+                add_if_on(cloud.input_index(point as usize), &cloud.points()[point as usize]);
+            }
+        }
+        points.sort_unstable();
+        let residual = if points.is_empty() {
+            candidate.support.residual
+        } else {
+            (squares / points.len() as f32).sqrt()
+        };
+        (points, residual)
+    }
+
+    fn free_motion(
+        &self,
+        twist: &Twist,
+        diameter: f32,
+        scene_from_body: &Isometry3<f64>,
+    ) -> FreeMotion {
+        let [turn, shift] = [twist.turn, twist.shift].map(|vector| vector.cast::<f64>());
+        // A turn about an axis over a diameter away is, for the model, a slide.
+        if shift.norm() > turn.norm() * f64::from(diameter) {
+            return FreeMotion::Slide { direction: scene_from_body * shift.normalize() };
+        }
+        let through = Point3::from(turn.cross(&shift) * self.detector.unit / turn.norm_squared());
+        FreeMotion::Turn {
+            axis: scene_from_body * turn.normalize(),
+            through: scene_from_body * through,
+        }
+    }
+}

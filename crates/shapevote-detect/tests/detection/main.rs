@@ -1,0 +1,10 @@
+//! The detector on simulated scans, judged by the poses that the simulator used.
+
+mod absent;
+mod frames;
+mod lookalikes;
+mod options;
+mod piles;
+mod refining;
+mod robustness;
+mod scenes;
