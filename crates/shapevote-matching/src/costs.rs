@@ -66,23 +66,20 @@ impl CostBuffer {
         let sign = if goal == Goal::Minimise { 1.0 } else { -1.0 };
 
         self.values.clear();
-        self.values.reserve((rows + 2) * stride + LANES);
+        self.values.resize((rows + 2) * stride + LANES, f64::INFINITY);
         // Vectors that straddle cache lines load at half the speed.
         let start = self.values.as_ptr().align_offset(LANES * size_of::<f64>()) % LANES;
-        let first_row = start + 2 * stride;
-        self.values.resize(first_row, f64::INFINITY);
         let mut unusual = false;
         for row in 0..rows {
-            let from = self.values.len();
+            let line = &mut self.values[start + (row + 2) * stride..][..columns];
+            let mut set = |cost: &mut f64, entry: T| {
+                *cost = sign * entry.into();
+                unusual |= !((cost.abs() <= LARGEST_SAFE) | (*cost == f64::INFINITY));
+            };
             if transposed {
-                self.values.extend(entries.chunks_exact(rows).map(|line| sign * line[row].into()));
+                line.iter_mut().zip(entries.chunks_exact(rows)).for_each(|(c, e)| set(c, e[row]));
             } else {
-                let line = &entries[row * columns..][..columns];
-                self.values.extend(line.iter().map(|&entry| sign * entry.into()));
-            }
-            self.values.resize(from + stride, f64::INFINITY);
-            for &cost in &self.values[from..] {
-                unusual |= !((cost.abs() <= LARGEST_SAFE) | (cost == f64::INFINITY));
+                line.iter_mut().zip(&entries[row * columns..]).for_each(|(c, &e)| set(c, e));
             }
         }
         if unusual {

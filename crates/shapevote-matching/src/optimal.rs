@@ -3,6 +3,9 @@
 //! Every column has a price. A row only ever holds a column with its least `cost − price`, which
 //! makes the assignment optimal once every row holds one.
 
+use std::cell::RefCell;
+use std::collections::VecDeque;
+
 use fearless_simd::{Level, Simd, dispatch};
 
 use crate::costs::{CostBuffer, Costs, check_size};
@@ -10,8 +13,23 @@ use crate::{Cost, Error, Goal, Matching, scan};
 
 const NOBODY: u32 = u32::MAX;
 
-/// Bids are cheaper than path searches but can go on for ever; the gain ends about here.
-const BIDS_PER_ROW: usize = 4;
+/// Bids are cheaper than path searches but can go on for ever. Larger matrices gain from more.
+fn bids_per_row(rows: usize) -> usize {
+    (rows / 64).clamp(2, 8)
+}
+
+/// Smaller matrices are solved before an auction would pay.
+const LEAST_ROWS_TO_AUCTION: usize = 180;
+
+/// The least raise in each round of an auction, in typical gaps between a row's two best costs.
+const RAISES: [f64; 2] = [2.0, 0.4];
+
+/// Up to this size, allocating would be much of the work, so each thread keeps its memory.
+const SMALL_ENTRIES: usize = 1024;
+
+thread_local! {
+    static SMALL_SOLVER: RefCell<Solver> = RefCell::default();
+}
 
 /// Pairs rows with columns so that the total is the least, or the greatest, possible.
 ///
@@ -34,8 +52,12 @@ pub fn assign<T: Cost>(entries: &[T], size: [usize; 2], goal: Goal) -> Result<Ma
     if entries.is_empty() {
         return Ok(Matching::default());
     }
-    let mut pairs = Vec::with_capacity(size[0].min(size[1]));
-    Solver::default().solve(entries, size, goal, &mut pairs)?;
+    let mut pairs = Vec::new();
+    if entries.len() <= SMALL_ENTRIES {
+        SMALL_SOLVER.with_borrow_mut(|solver| solver.solve(entries, size, goal, &mut pairs))?;
+    } else {
+        Solver::default().solve(entries, size, goal, &mut pairs)?;
+    }
     Ok(Matching::new(pairs, entries, size[1]))
 }
 
@@ -47,7 +69,7 @@ pub(crate) struct Solver {
 }
 
 impl Solver {
-    /// Appends the optimal pairs of a matrix of checked, non-zero size.
+    /// Sets `pairs`, by rising row, for a matrix of checked, non-zero size.
     pub(crate) fn solve<T: Cost>(
         &mut self,
         entries: &[T],
@@ -57,8 +79,13 @@ impl Solver {
     ) -> Result<(), Error> {
         let (costs, spare) = dispatch!(Level::new(), _ => self.buffer.load(entries, size, goal))?;
         self.market.settle(costs, spare)?;
+        pairs.clear();
+        pairs.resize(costs.rows, (0, 0));
         let held = self.market.holders.iter().enumerate().filter(|(_, row)| **row != NOBODY);
-        pairs.extend(held.map(|(column, &row)| costs.original(row as usize, column)));
+        for (rank, (column, &row)) in held.enumerate() {
+            let place = if size[0] > size[1] { rank } else { row as usize };
+            pairs[place] = costs.original(row as usize, column);
+        }
         Ok(())
     }
 }
@@ -84,14 +111,15 @@ struct Step {
 
 impl Market {
     fn settle(&mut self, costs: Costs, [prices, distances]: [&mut [f64]; 2]) -> Result<(), Error> {
-        self.holders.clear();
-        self.holders.resize(costs.columns, NOBODY);
-        self.waiting.clear();
-        self.waiting.extend((0..costs.rows as u32).rev());
+        self.release_all(costs);
         self.steps.reserve(costs.rows);
         dispatch!(Level::new(), simd => {
             opening_prices(costs, prices)?;
             self.bid(simd, costs, prices);
+            if self.is_contested(costs) {
+                self.auction(simd, costs, prices, distances);
+                self.bid(simd, costs, prices);
+            }
             while let Some(row) = self.waiting.pop() {
                 self.search(simd, costs, row, prices, distances)?;
                 self.augment(costs, prices);
@@ -100,10 +128,58 @@ impl Market {
         })
     }
 
+    #[inline(always)]
+    fn release_all(&mut self, costs: Costs) {
+        self.holders.clear();
+        self.holders.resize(costs.columns, NOBODY);
+        self.waiting.clear();
+        self.waiting.extend((0..costs.rows as u32).rev());
+    }
+
+    /// Whether bidding left so many rows waiting that their searches would be long.
+    fn is_contested(&self, costs: Costs) -> bool {
+        let is_large_square = costs.rows == costs.columns && costs.rows >= LEAST_ROWS_TO_AUCTION;
+        is_large_square && self.waiting.len() > costs.rows / 10
+    }
+
+    /// Bertsekas's auction, for its prices alone: any are right for a square matrix, and nearly
+    /// optimal ones keep the searches short.
+    #[inline(always)]
+    fn auction<S: Simd>(&mut self, simd: S, costs: Costs, prices: &mut [f64], spare: &mut [f64]) {
+        /// Ends a round that forbidden pairs or a poor guess of the gap would drag out.
+        const MOST_BIDS_PER_ROW: usize = 50;
+        /// Keeps prices at the scale of the contested costs, where sums lose no digits.
+        const MOST_GAPS: f64 = 100.0;
+        spare.fill(0.0);
+        let mut gaps = [0.0; 15];
+        for (gap, &row) in gaps.iter_mut().zip(&self.waiting) {
+            let (_, [best, second]) = scan::two_cheapest(simd, costs.row(row as usize), spare);
+            *gap = if second < f64::INFINITY { second - best } else { 0.0 };
+        }
+        gaps.sort_by(f64::total_cmp);
+        let gap = gaps[gaps.len() / 2];
+        if gap == 0.0 {
+            return;
+        }
+        for raise in RAISES {
+            self.holders.fill(NOBODY);
+            let mut queue: VecDeque<_> = (0..costs.rows as u32).collect();
+            for _ in 0..MOST_BIDS_PER_ROW * costs.rows {
+                let Some(row) = queue.pop_front() else { break };
+                let (column, [best, second]) =
+                    scan::two_cheapest(simd, costs.row(row as usize), prices);
+                prices[column] -= (second - best).min(MOST_GAPS * gap) + raise * gap;
+                let ousted = std::mem::replace(&mut self.holders[column], row);
+                queue.extend((ousted != NOBODY).then_some(ousted));
+            }
+        }
+        self.release_all(costs);
+    }
+
     /// Augmenting row reduction: a row takes its best column, and makes it as dear as its second.
     #[inline(always)]
     fn bid<S: Simd>(&mut self, simd: S, costs: Costs, prices: &mut [f64]) {
-        let mut bids_left = BIDS_PER_ROW * costs.rows;
+        let mut bids_left = bids_per_row(costs.rows) * costs.rows;
         let mut stuck = 0;
         while stuck < self.waiting.len() && bids_left > 0 {
             let mut still_waiting = stuck;

@@ -94,12 +94,27 @@ fn no_exchange_improves_a_larger_assignment() {
         let mut matrices: Vec<Vec<f64>> =
             KINDS.iter().map(|kind| cells().map(|_| kind(&mut rng)).collect()).collect();
         matrices.push(cells().map(apart).collect());
+        for far in [NEVER, 1e18] {
+            let near_only =
+                |cell| if apart(cell) < 0.4 || cell.0 == cell.1 { apart(cell) } else { far };
+            matrices.push(cells().map(near_only).collect());
+        }
         matrices.push(cells().map(|(row, column)| (row * column) as f64).collect());
         for costs in matrices {
             let found = assign(&costs, size, Goal::Minimise).unwrap();
             assert_one_to_one(&found, size[0]);
             assert_no_better_exchange(&costs, size, &found);
         }
+    }
+}
+
+#[test]
+fn a_large_matrix_with_no_full_assignment_is_refused() {
+    let cost = |at: usize| if at < 40 * 200 && at % 200 > 3 { NEVER } else { (at % 200) as f64 };
+    for blocked_row in [0, 200] {
+        let mut costs: Vec<_> = (0..200 * 200).map(|at| cost(at) * (1 + at / 200) as f64).collect();
+        costs[..blocked_row].fill(NEVER);
+        assert_eq!(assign(&costs, [200, 200], Goal::Minimise), Err(Error::Infeasible));
     }
 }
 
