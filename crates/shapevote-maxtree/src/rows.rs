@@ -32,6 +32,11 @@ impl Word {
     fn hill(&self, bit: usize) -> u32 {
         self.first_hill + (self.hill_starts << (WORD - 1 - bit)).count_ones()
     }
+
+    #[inline(always)]
+    fn hill_before(&self, bit: usize) -> u32 {
+        self.first_hill + (self.hill_starts & ((1 << bit) - 1)).count_ones()
+    }
 }
 
 pub(crate) struct Rows<'a, S, K> {
@@ -99,8 +104,8 @@ impl<'a, S: Simd, K: Key> Rows<'a, S, K> {
     }
 
     #[inline(always)]
-    fn hill(&self, row: usize, x: usize) -> u32 {
-        self.words[row * self.words_per_row + x / WORD].hill(x % WORD)
+    fn word(&self, row: usize, x: usize) -> Word {
+        self.words[row * self.words_per_row + x / WORD]
     }
 
     /// The pixels of the word at `x` that lie in the row and have a left neighbour.
@@ -137,6 +142,36 @@ impl<'a, S: Simd, K: Key> Rows<'a, S, K> {
         saddles & self.inner(x)
     }
 
+    /// The pixels whose left neighbour has a higher pixel above or below it. Across a valley one
+    /// pixel wide, that pixel joins the two hills at a higher level.
+    #[inline(always)]
+    fn bridged(&self, row: usize, x: usize) -> u64 {
+        let y = row % self.size[1];
+        let above = self.window(row - usize::from(y > 0), x);
+        let below = self.window(row + usize::from(y + 1 < self.size[1]), x);
+        let (here, mut bridged) = (self.window(row, x), 0);
+        for at in (0..WORD).step_by(K::Native::<S>::LEN) {
+            let higher = self.load(above, at).max(self.load(below, at));
+            bridged |= higher.simd_gt(self.load(here, at)).to_bitmask() << at;
+        }
+        bridged
+    }
+
+    /// The pixels to whose left the straight crossing has a higher diagonal one beside it.
+    #[inline(always)]
+    fn outdone(&self, rows: [usize; 2], x: usize) -> u64 {
+        let (upper, lower) = (self.window(rows[0], x), self.window(rows[1], x));
+        let (mut from_right, mut from_left) = (0, 0);
+        for at in (0..WORD).step_by(K::Native::<S>::LEN) {
+            let (a, b) = (self.load(upper, at), self.load(upper, at + 1));
+            let (c, d) = (self.load(lower, at), self.load(lower, at + 1));
+            let diagonal = a.min(d).max(b.min(c));
+            from_right |= diagonal.simd_gt(a.min(c)).to_bitmask() << at;
+            from_left |= diagonal.simd_gt(b.min(d)).to_bitmask() << at;
+        }
+        from_right | (from_left & self.inner(x)) << 1
+    }
+
     #[inline(always)]
     fn load(&self, keys: &[K], at: usize) -> K::Native<S> {
         K::Native::<S>::from_slice(self.simd, &keys[at..][..K::Native::<S>::LEN])
@@ -170,15 +205,20 @@ impl<'a, S: Simd, K: Key> Rows<'a, S, K> {
         for (row, words) in self.words.chunks_exact(self.words_per_row).enumerate() {
             for (index, word) in words.iter().enumerate() {
                 let keys = self.window(row, index * WORD);
-                for (bit, hill) in set_bits(word.hill_starts).zip(word.first_hill..) {
-                    visit(keys[bit], [hill, hill + 1]);
+                let mut valleys = word.hill_starts;
+                if connectivity == Connectivity::Corners && valleys != 0 {
+                    valleys &= !(word.run_starts << 1 & self.bridged(row, index * WORD));
+                }
+                for bit in set_bits(valleys) {
+                    let hill = word.hill(bit);
+                    visit(keys[bit], [hill - 1, hill]);
                 }
             }
             for &[dy, dz] in earlier_rows {
                 let y = (row % height).checked_add_signed(dy).filter(|&y| y < height);
                 let Some((y, z)) = y.zip((row / height).checked_add_signed(dz)) else { continue };
                 let other = z * height + y;
-                self.join_straight([other, row], &mut visit);
+                self.join_straight([other, row], connectivity, &mut visit);
                 if connectivity == Connectivity::Corners {
                     self.join_diagonally([other, row], &mut visit);
                     self.join_diagonally([row, other], &mut visit);
@@ -188,38 +228,42 @@ impl<'a, S: Simd, K: Key> Rows<'a, S, K> {
     }
 
     #[inline(always)]
-    fn join_straight(&self, rows: [usize; 2], visit: &mut impl FnMut(K, [u32; 2])) {
+    fn join_straight(
+        &self,
+        rows: [usize; 2],
+        connectivity: Connectivity,
+        visit: &mut impl FnMut(K, [u32; 2]),
+    ) {
         let mut rising = true;
         for x in (0..self.size[0]).step_by(WORD) {
             let Slopes { rises, falls } = self.slopes(rows, x);
             let (upper, lower) = (self.window(rows[0], x), self.window(rows[1], x));
-            let word = |row: usize| self.words[row * self.words_per_row + x / WORD];
-            let words = [word(rows[0]), word(rows[1])];
+            let words = [self.word(rows[0], x), self.word(rows[1], x)];
             // A peak is the pixel before the first fall after a rise.
-            for bit in set_bits(following(rises, falls, &mut rising)) {
-                let before = |word: Word| {
-                    word.first_hill + (word.hill_starts & ((1 << bit) - 1)).count_ones()
-                };
-                visit(upper[bit].min(lower[bit]), [before(words[0]), before(words[1])]);
+            let mut peaks = following(rises, falls, &mut rising);
+            if connectivity == Connectivity::Corners && peaks != 0 {
+                peaks &= !self.outdone(rows, x);
+            }
+            for bit in set_bits(peaks) {
+                let hills = [words[0].hill_before(bit), words[1].hill_before(bit)];
+                visit(upper[bit].min(lower[bit]), hills);
             }
         }
         if rising {
-            self.join(rows, [self.size[0] - 1; 2], visit);
+            let x = self.size[0] - 1;
+            let key = self.window(rows[0], x)[MARGIN].min(self.window(rows[1], x)[MARGIN]);
+            visit(key, rows.map(|row| self.word(row, x).hill(x % WORD)));
         }
     }
 
     #[inline(always)]
     fn join_diagonally(&self, rows: [usize; 2], visit: &mut impl FnMut(K, [u32; 2])) {
         for x in (0..self.size[0]).step_by(WORD) {
+            let (from, to) = (self.window(rows[0], x), self.window(rows[1], x));
+            let words = [self.word(rows[0], x), self.word(rows[1], x)];
             for bit in set_bits(self.saddles(rows, x)) {
-                self.join(rows, [x + bit - 1, x + bit], visit);
+                visit(from[bit].min(to[bit + 1]), [words[0].hill_before(bit), words[1].hill(bit)]);
             }
         }
-    }
-
-    #[inline(always)]
-    fn join(&self, rows: [usize; 2], xs: [usize; 2], visit: &mut impl FnMut(K, [u32; 2])) {
-        let key = |end: usize| self.keys[MARGIN + rows[end] * self.size[0] + xs[end]];
-        visit(key(0).min(key(1)), [self.hill(rows[0], xs[0]), self.hill(rows[1], xs[1])]);
     }
 }
