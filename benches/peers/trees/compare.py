@@ -126,12 +126,15 @@ def compare_trees(data: Path, folder: Path) -> None:
 def our_assignment_seconds(stack: Array, repeats: int, folder: Path) -> float:
     """Also checks that our totals are scipy's."""
     np.save(folder / "costs.npy", stack)
-    seconds, totals = (
-        run(OURS, "assign", folder / "costs.npy", repeats).reshape(-1, 2).T
-    )
+    seconds, *totals = run(OURS, "assign", folder / "costs.npy", repeats)
     expected = [costs[linear_sum_assignment(costs)].sum() for costs in stack]
     np.testing.assert_allclose(totals, expected, rtol=1e-12)
-    return float(seconds.mean())
+    return float(seconds)
+
+
+def solve_all(solve: Callable[[Array], object], matrices: list[Array]) -> None:
+    for costs in matrices:
+        solve(costs)
 
 
 def compare_assignments(folder: Path) -> None:
@@ -158,23 +161,22 @@ def compare_assignments(folder: Path) -> None:
     )
     print("|" + "---|" * 8)
     for kind, draw in kinds.items():
-        for n, count, repeats in [
-            (10, 200, 3),
-            (50, 100, 3),
-            (200, 20, 3),
-            (1000, 4, 3),
-        ]:
-            stack = np.array([draw(n) for _ in range(count)])
-            ours = our_assignment_seconds(stack, repeats, folder)
+        # Solving one small matrix again and again lets the processor learn its branches.
+        cases = [(10, 50, 40), (10, 2000, 1), (50, 200, 1), (200, 20, 1), (1000, 4, 1)]
+        for n, count, copies in cases:
+            stack = np.repeat([draw(n) for _ in range(count)], copies, axis=0)
+            ours = our_assignment_seconds(stack, 3, folder)
             peers = [
-                sum(least_seconds(repeats, partial(solve, costs)) for costs in stack)
-                / count
+                least_seconds(3, partial(solve_all, solve, list(stack)))
                 for solve in solvers
             ]
             stack.tofile(folder / "costs")
-            peers.append(run(LSAP, folder / "costs", n, n, repeats)[::2].mean())
-            times = " | ".join(f"{1e3 * seconds:.3g}" for seconds in [*peers, ours])
-            print(f"| {kind} | {n} | {times} | {min(peers) / ours:.1f} |")
+            peers.extend(run(LSAP, folder / "costs", n, n, 3))
+            times = " | ".join(
+                f"{1e3 * seconds / len(stack):.3g}" for seconds in [*peers, ours]
+            )
+            size = f"{n}, each {copies} times running" if copies > 1 else n
+            print(f"| {kind} | {size} | {times} | {min(peers) / ours:.1f} |")
 
 
 def main() -> None:

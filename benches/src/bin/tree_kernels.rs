@@ -19,7 +19,7 @@ enum Kernel {
     Render { mesh: PathBuf, image: PathBuf },
     /// Write the node map and then the parents, as 32-bit little-endian numbers
     Tree(TreeJob),
-    /// Print the seconds and the least total of each matrix in a stack
+    /// Print the seconds for a whole stack of matrices, and then the least total of each
     Assign { costs: PathBuf, repeats: usize },
 }
 
@@ -75,10 +75,12 @@ fn main() -> Result<()> {
             let array = open(&costs)?;
             let &[_, rows, columns] = array.shape() else { bail!("the array is not a stack") };
             let size = [rows as usize, columns as usize];
-            for costs in array.into_vec::<f64>()?.chunks(size[0] * size[1]) {
-                let (best, seconds) = timed(repeats, || assign(costs, size, Goal::Minimise));
-                println!("{seconds} {}", best?.total);
-            }
+            let stack = array.into_vec::<f64>()?;
+            let total = |costs| assign(costs, size, Goal::Minimise).map(|best| best.total);
+            let solve_all = || stack.chunks(size[0] * size[1]).map(total).collect();
+            let (totals, seconds): (Result<Vec<_>, _>, _) = timed(repeats, solve_all);
+            println!("{seconds}");
+            totals?.iter().for_each(|total| println!("{total}"));
         }
     }
     Ok(())

@@ -104,7 +104,7 @@ pub(super) fn draw(sides: [Side; 2], comparison: &Comparison) -> Result<Canvas> 
     Ok(canvas)
 }
 
-/// A branch goes on through its largest child, and its shade alternates from level to level.
+/// A branch goes on through its largest child, and grows paler toward the sensor.
 fn branch_colours(tree: &ShapeTree) -> Vec<Colour> {
     let components = tree.components();
     let area = |component: &&u32| components[**component as usize].relative_area.to_bits();
@@ -115,8 +115,9 @@ fn branch_colours(tree: &ShapeTree) -> Vec<Colour> {
         branches[index] = if goes_on { branches[component.parent] } else { count };
         count += usize::from(!goes_on);
     }
+    let top = top_level(tree);
     let colour =
-        |(branch, level): (usize, usize)| mix(palette(branch), WHITE, 0.18 * (level % 3) as f32);
+        |(branch, level): (usize, usize)| mix(palette(branch), WHITE, 0.7 * level as f32 / top);
     branches.into_iter().zip(components.iter().map(|it| it.level)).map(colour).collect()
 }
 
@@ -139,11 +140,15 @@ fn layout(tree: &ShapeTree, corner: [usize; 2]) -> Vec<[f32; 2]> {
             next += leaves[child];
         }
     }
-    let top = components.iter().map(|component| component.level).fold(1, usize::max) as f32;
+    let top = top_level(tree);
     let place = |index: usize| {
         let across = (starts[index] + leaves[index] / 2.0) / leaves[0];
         let shares = [across, 0.98 - 0.96 * components[index].level as f32 / top];
         [0, 1].map(|axis| corner[axis] as f32 + shares[axis] * PANEL[axis] as f32)
     };
     (0..components.len()).map(place).collect()
+}
+
+fn top_level(tree: &ShapeTree) -> f32 {
+    tree.components().iter().map(|component| component.level).fold(1, usize::max) as f32
 }
