@@ -180,11 +180,13 @@ impl Market {
     #[inline(always)]
     fn bid<S: Simd>(&mut self, simd: S, costs: Costs, prices: &mut [f64]) {
         let mut bids_left = bids_per_row(costs.rows) * costs.rows;
+        // The first `stuck` of the waiting rows gain nothing by bidding.
         let mut stuck = 0;
         while stuck < self.waiting.len() && bids_left > 0 {
             let mut still_waiting = stuck;
-            bids_left = bids_left.saturating_sub(self.waiting.len() - stuck);
-            for at in stuck..self.waiting.len() {
+            let bidders = stuck..self.waiting.len();
+            bids_left = bids_left.saturating_sub(bidders.len());
+            for at in bidders {
                 let row = self.waiting[at];
                 let (column, [best, second]) =
                     scan::two_cheapest(simd, costs.row(row as usize), prices);
