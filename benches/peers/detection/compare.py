@@ -1,6 +1,6 @@
 """Compares detection with OpenCV's point-pair matcher, on one thread each.
 
-Needs numpy, scipy, trimesh and opencv-contrib-python-headless from PyPI. OpenCV is told which models a
+Needs numpy, scipy, trimesh and opencv-contrib-python-headless. OpenCV is told which models a
 scene holds and is given normals, and its best pose for each counts. Ours searches for all of a
 scene's models, and its time includes normals. OpenCV's results are kept in a file, so a run that
 is stopped goes on where it was.

@@ -64,6 +64,8 @@ pub struct Evidence {
     pub near_misses: f64,
     /// Scanned surface inside the model, over the same.
     pub inside: f64,
+    /// Whether the model stands firmly on a table or floor, as a wrong pose seldom does.
+    pub stands: bool,
     /// What the sensor's view adds, if there is a viewpoint.
     pub view: Option<ViewEvidence>,
 }

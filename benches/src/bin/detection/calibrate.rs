@@ -17,8 +17,8 @@ const LEAST_SCORE: f64 = 0.003;
 const RIDGE: f64 = 2.0;
 
 /// The terms that are weighed with and without a viewpoint.
-const WITH_VIEW: &[usize] = &[1, 2, 3, 4, 5, 6, 7, 8, 10];
-const WITHOUT_VIEW: &[usize] = &[0, 3, 6, 8, 9, 10];
+const WITH_VIEW: &[usize] = &[1, 2, 3, 4, 5, 6, 7, 8, 10, 11];
+const WITHOUT_VIEW: &[usize] = &[0, 3, 6, 8, 9, 10, 11];
 
 /// A detection's terms, its present score, and whether it is right.
 type Example = ([f64; Evidence::TERMS], f64, bool);

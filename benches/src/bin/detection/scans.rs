@@ -72,7 +72,7 @@ fn read_set(data: &Path, set: &str) -> Result<Vec<Group>> {
 /// Prints one JSON line. Times are milliseconds a model, with files already read.
 pub(crate) fn run(data: &Path, set: &str) -> Result<()> {
     let (mut score, mut seconds, mut preparing) = (DetectionScore::default(), [0.0; 2], 0.0);
-    let (mut searches, mut prepared) = (0, 0);
+    let (mut searches, mut prepared, mut scores) = (0, 0, Vec::new());
     for group in read_set(data, set)? {
         let (detector, time) = on_threads(1, || timed(1, || Detector::new(group.models.clone())));
         (preparing, prepared) = (preparing + time, prepared + group.models.len());
@@ -80,7 +80,10 @@ pub(crate) fn run(data: &Path, set: &str) -> Result<()> {
         for (scene, objects) in &group.scenes {
             let [(found, one), (_, two)] =
                 [1, 2].map(|threads| on_threads(threads, || timed(2, || detector.detect(scene))));
-            score += DetectionScore::new(&group.yardsticks, objects, &poses(&found?), 0.0)?;
+            let found = found?;
+            let own = DetectionScore::new(&group.yardsticks, objects, &poses(&found), 0.0)?;
+            scores.extend(own.found.iter().map(|error| found[error.detection].score));
+            score += own;
             (seconds, searches) =
                 ([seconds[0] + one, seconds[1] + two], searches + group.models.len());
         }
@@ -93,6 +96,7 @@ pub(crate) fn run(data: &Path, set: &str) -> Result<()> {
         "false": score.false_detections,
         "median_degrees": score.median(|error| error.degrees).map(rounded),
         "median_distance": score.median(|error| error.distance).map(rounded),
+        "least_right_score": scores.into_iter().reduce(f64::min).map(rounded),
         "prepare_ms": rounded(1e3 * preparing / prepared as f64),
         "search_ms": rounded(1e3 * seconds[0] / searches as f64),
         "two_thread_speedup": rounded(seconds[0] / seconds[1]),

@@ -21,9 +21,9 @@ const LINES: usize = 90;
 fn pebble(seed: u64) -> Result<PointCloud> {
     const POINTS: usize = 30_000;
     let mut random = fastrand::Rng::with_seed(seed);
-    let waves = [(); 9].map(|()| Vector3::from_fn(|_, _| 18.0 * random.f32() - 9.0));
+    let waves = [(); 9].map(|()| Vector3::from_fn(|_, _| 44.0 * random.f32() - 22.0));
     let point = |direction: Vector3<f32>| {
-        let radius = 1.0 + waves.iter().map(|wave| 0.05 * wave.dot(&direction).sin()).sum::<f32>();
+        let radius = 1.0 + waves.iter().map(|wave| 0.025 * wave.dot(&direction).sin()).sum::<f32>();
         direction.component_mul(&Vector3::new(1.0, 0.75, 0.55)) * radius
     };
     Ok(PointCloud::new(

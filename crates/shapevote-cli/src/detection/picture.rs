@@ -19,9 +19,10 @@ const FRAMING_POINTS: usize = 20_000;
 const STRAYS: f64 = 0.003;
 
 /// A model's surface shows if it is within this share of its length of the scan's, or before it.
-const SHOWS: f64 = 0.03;
+const SHOWS: f64 = 0.05;
 
 const SCAN_COLOUR: Colour = [235; 3];
+const FAR_COLOUR: Colour = [165, 170, 178];
 const TAG_HEIGHT: f32 = 17.0;
 
 /// What the picture is seen through.
@@ -43,9 +44,12 @@ pub(super) fn draw(scene: &Shape, models: &[Shape], findings: &Findings) -> Resu
     };
     let (scan, size) = (smoothed(&scan)?, [viewer.camera.width(), viewer.camera.height()]);
     let scale = size[0] as f32 / scan.camera().width() as f32;
-    let mut canvas = Canvas::new(size)?;
-    canvas.image([0, 0], [scan.camera().width(), scan.camera().height()], scale, |at| {
-        shade(&scan, at, SCAN_COLOUR)
+    let (mut canvas, [near, far]) = (Canvas::new(size)?, depth_range(&scan));
+    canvas.image([0, 0], [scan.camera().width(), scan.camera().height()], scale, |[x, y]| {
+        let farness = (scan.depths()[y * scan.camera().width() + x] - near)
+            / (far - near + f32::MIN_POSITIVE);
+        shade(&scan, [x, y], mix(SCAN_COLOUR, FAR_COLOUR, farness.clamp(0.0, 1.0)))
+            .map(|colour| mix(colour, SCAN_COLOUR, 0.25))
     });
 
     let mut rendering = Rendering::new(viewer.camera);
@@ -56,7 +60,15 @@ pub(super) fn draw(scene: &Shape, models: &[Shape], findings: &Findings) -> Resu
     let shown = |[x, y]: [usize; 2]| {
         let (depth, rank) = rendering.at(x, y)?;
         let [column, row] = [x, y].map(|at| (at as f32 / scale) as usize);
-        let seen = scan.depths().get(row * scan.camera().width() + column).copied().unwrap_or(0.0);
+        // The farthest of the pixels around, as the scan's edges are coarser than the picture's.
+        let (width, pixel) = (scan.camera().width(), row * scan.camera().width() + column);
+        let around =
+            [pixel, pixel + 1, pixel + width, pixel.wrapping_sub(1), pixel.wrapping_sub(width)];
+        let seen = around
+            .iter()
+            .filter_map(|&pixel| scan.depths().get(pixel))
+            .copied()
+            .fold(0.0, f32::max);
         let margin = SHOWS * findings.detections[rank as usize].bounding_box.extents.x;
         (seen == 0.0 || depth < seen + margin as f32).then_some(rank as usize)
     };
@@ -90,6 +102,19 @@ pub(super) fn draw(scene: &Shape, models: &[Shape], findings: &Findings) -> Resu
         canvas.tag([20.0, 14.0], TAG_HEIGHT, INK, "nothing found");
     }
     Ok(canvas)
+}
+
+fn median(mut depths: Vec<f32>) -> f32 {
+    depths.sort_by(f32::total_cmp);
+    depths[depths.len() / 2]
+}
+
+/// The depths between which the scan is shaded from light to dark.
+fn depth_range(image: &DepthImage) -> [f32; 2] {
+    let mut depths: Vec<_> =
+        image.depths().iter().step_by(37).copied().filter(|&depth| depth > 0.0).collect();
+    depths.sort_by(f32::total_cmp);
+    [2, 98].map(|percent| depths.get(depths.len() * percent / 100).copied().unwrap_or(0.0))
 }
 
 fn label(found: &Detection, models: usize) -> String {
@@ -184,7 +209,7 @@ fn smoothed(image: &DepthImage) -> Result<DepthImage> {
         let is_small_gap = || 10 * around.clone().count() > 7 * (2 * reach + 1).pow(2);
         let own = Some(depths[pixel])
             .filter(|&own| own > 0.0)
-            .or_else(|| around.clone().reduce(f32::max).filter(|_| is_small_gap()))?;
+            .or_else(|| is_small_gap().then(|| median(around.clone().collect())))?;
         let near =
             around.filter(|depth| (depth - own).abs() * (camera.focal()[0] as f32) < JUMP * own);
         let (sum, count) = near.fold((0.0, 0.0), |(sum, count), depth| (sum + depth, count + 1.0));

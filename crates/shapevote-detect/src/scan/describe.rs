@@ -1,6 +1,7 @@
 //! A verified pose as the caller wants it: in the scene's coordinates, with its points.
 
 use nalgebra::{Isometry3, Point3, Translation3};
+use rayon::prelude::*;
 use shapevote_geometry::Shape;
 
 use super::Scan;
@@ -59,24 +60,29 @@ impl Scan<'_> {
     ) -> (Vec<u32>, f32) {
         let (into_body, scale) =
             (Motion::new(&candidate.pose.inverse()), self.detector.unit.recip() as f32);
-        let (cloud, mut points, mut squares) = (&self.points.cloud, Vec::new(), 0.0);
-        let mut add_if_on = |index: usize, point: &Point3<f32>| {
-            let contact = verifier.model.field.nearest(&into_body.point(&(point * scale)));
-            if let Some(contact) =
-                contact.filter(|contact| contact.squared_gap < candidate.tolerance.powi(2))
-            {
-                points.push(index as u32);
-                squares += contact.squared_gap;
-            }
+        let cloud = &self.points.cloud;
+        let if_on = |index: usize, point: &Point3<f32>| {
+            let gap = verifier.model.field.nearest(&into_body.point(&(point * scale)))?.squared_gap;
+            (gap < candidate.tolerance.powi(2)).then_some((index as u32, gap))
         };
-        if let Shape::Mesh(mesh) = self.shape {
-            mesh.vertices().iter().enumerate().for_each(|(index, vertex)| add_if_on(index, vertex));
+        let on_model: Vec<_> = if let Shape::Mesh(mesh) = self.shape {
+            mesh.vertices()
+                .par_iter()
+                .enumerate()
+                .filter_map(|(index, at)| if_on(index, at))
+                .collect()
         } else {
-            let cells = near.iter().filter(|&&index| !verifier.layer.is_rim(index));
-            for &point in cells.flat_map(|&cell| verifier.layer.points(cell)) {
-                add_if_on(cloud.input_index(point as usize), &cloud.points()[point as usize]);
-            }
-        }
+            let cells =
+                near.par_iter().with_min_len(256).filter(|&&index| !verifier.layer.is_rim(index));
+            let points = cells
+                .flat_map_iter(|&cell| verifier.layer.points(cell))
+                .map(|&point| point as usize);
+            points
+                .filter_map(|point| if_on(cloud.input_index(point), &cloud.points()[point]))
+                .collect()
+        };
+        let squares: f32 = on_model.iter().map(|(_, gap)| gap).sum();
+        let mut points: Vec<_> = on_model.into_iter().map(|(index, _)| index).collect();
         points.sort_unstable();
         let residual = if points.is_empty() {
             candidate.support.residual

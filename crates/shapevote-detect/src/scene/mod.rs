@@ -150,6 +150,10 @@ impl Scene {
         &self.layers[self.layer_indices[model]]
     }
 
+    pub(crate) fn has_one_layer(&self) -> bool {
+        self.layers.len() == 1
+    }
+
     pub(crate) fn sides(&self) -> Sides {
         if self.view.is_some() { Sides::Known } else { Sides::Unknown }
     }

@@ -61,7 +61,6 @@ impl Standings {
         self.entrants.sort_by(|a, b| b.1.total_cmp(&a.1));
         let entrants = self.entrants.clone();
         let mut is_out = vec![false; pool.len()];
-        self.hopefuls.clear();
         for pass in 0.. {
             for (index, _) in std::mem::take(&mut self.winners) {
                 self.assign(scene, &pool[index], index as u32, NOBODY);
@@ -72,24 +71,47 @@ impl Standings {
                     self.winners.push((index, pool[index].evidence(|_| false)));
                 }
             }
+            if pass == 0 {
+                self.note_hopefuls(scene, pool);
+            }
             let mut is_settled = true;
             for rank in 0..self.winners.len() {
                 let index = self.winners[rank].0;
+                let mut evidence = self.evidence(scene, &pool[index]);
                 // In a tray of parts, one that is missed must not bring down its neighbours in turn.
                 let kept = self.hopefuls.iter().find(|(hopeful, _)| *hopeful == index);
-                let evidence = kept
-                    .map_or_else(|| self.evidence(scene, &pool[index]), |(_, evidence)| *evidence);
-                if pass == 0 && pool[index].has_flat_face && pool[index].best_case() >= HOPEFUL {
-                    self.hopefuls.push((index, evidence));
+                if let Some((_, kept)) = kept.filter(|(_, kept)| kept.score() > evidence.score()) {
+                    evidence = *kept;
                 }
                 self.winners[rank].1 = evidence;
-                is_out[index] = self.winners[rank].1.score() < LIKELY;
+                is_out[index] = evidence.score() < LIKELY;
                 is_settled &= !is_out[index];
             }
             if is_settled {
                 return;
             }
         }
+    }
+
+    fn note_hopefuls(&mut self, scene: &Scene, pool: &[Candidate]) {
+        let is_hopeful = |candidate: &Candidate| {
+            candidate.has_flat_face && candidate.sight.is_some() && candidate.best_case() >= HOPEFUL
+        };
+        let hopefuls: Vec<_> = self
+            .winners
+            .iter()
+            .map(|(index, _)| *index)
+            .filter(|&index| is_hopeful(&pool[index]))
+            .collect();
+        let evidence = |&index: &usize| {
+            let owner = |cell| self.owner(scene.layer(pool[index].model).points(cell)[0]);
+            (
+                index,
+                pool[index]
+                    .evidence(|cell| owner(cell).is_some_and(|owner| hopefuls.contains(&owner))),
+            )
+        };
+        self.hopefuls = hopefuls.iter().map(evidence).collect();
     }
 
     /// Adds unlikely candidates, down to `least_score`, on points that are still free. They change
@@ -130,7 +152,14 @@ impl Standings {
 
     fn assign(&mut self, scene: &Scene, candidate: &Candidate, from: u32, to: u32) {
         let layer = scene.layer(candidate.model);
-        for &point in candidate.support.explained.iter().flat_map(|&cell| layer.points(cell)) {
+        // A cell is asked for by its first point, but another layer's cells start elsewhere.
+        let marked = if scene.has_one_layer() { 1 } else { usize::MAX };
+        for &point in candidate
+            .support
+            .explained
+            .iter()
+            .flat_map(|&cell| layer.points(cell).iter().take(marked))
+        {
             let owner = &mut self.owners[point as usize];
             *owner = if *owner == from { to } else { *owner };
         }

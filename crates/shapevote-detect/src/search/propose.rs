@@ -94,7 +94,7 @@ pub(super) fn leads(
     let tried = clusters.iter().take(((references.len() as f32 * 0.4) as usize).max(16));
     let poses: Vec<_> = tried.map(|vote| vote.pose).collect();
     let follow = |pose: &Isometry3<f32>| follow(verifier, surfels, &voters, pose);
-    let mut leads: Vec<_> = poses.par_iter().with_min_len(4).map(follow).collect();
+    let mut leads: Vec<_> = poses.par_iter().with_max_len(4).map(follow).collect();
     leads.retain(|lead| lead.merit > 0.0);
     leads.sort_by(|a, b| b.merit.total_cmp(&a.merit));
     leads
@@ -180,5 +180,5 @@ pub(super) fn verify(verifier: &Verifier<'_>, poses: &[Isometry3<f32>]) -> Vec<C
         let has_a_chance = candidate.best_case() > HAS_A_CHANCE;
         if has_a_chance { verifier.best_lookalike(candidate) } else { candidate }
     };
-    poses.par_iter().map(verify).collect()
+    poses.par_iter().with_max_len(1).map(verify).collect()
 }

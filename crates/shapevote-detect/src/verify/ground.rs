@@ -6,13 +6,17 @@
 use nalgebra::{Isometry3, Point3, Vector3};
 
 use super::Verifier;
-use crate::surfel::{Sides, Surfel, some_of};
+use crate::model::Model;
+use crate::surfel::{Motion, Sides, Surfel, some_of, tangents};
 
 /// A plane is placed by at least this many cells beside the model.
 const FEWEST_CELLS: usize = 4;
 
+/// And has this area, in squared diameters; a sensor's warp breaks a table into such pieces.
+const LEAST_AREA: f32 = 0.3;
+
 /// How far the model may dip into a plane, in tolerances.
-const DIP: f32 = 1.5;
+const DIP: f32 = 2.0;
 
 /// Samples that the model's lowest point is taken from.
 const SAMPLES: usize = 400;
@@ -21,6 +25,8 @@ const SAMPLES: usize = 400;
 pub(super) struct Ground {
     planes: Vec<Surfel>,
     thickness: f32,
+    /// Whether the model stands on one of them, with its centre well over its feet.
+    pub(super) is_stood_on: bool,
 }
 
 impl Ground {
@@ -32,9 +38,13 @@ impl Ground {
         tolerance: f32,
     ) -> Self {
         let (layer, model) = (verifier.layer, verifier.model);
-        let furniture =
-            |&cell: &u32| Some((layer.planes.at_least(model.least_furniture(), cell)?, cell));
-        let mut cells: Vec<_> = some_of(near, 256).filter_map(furniture).collect();
+        // With no sides, the faces of parts that touch could be taken for the ground beneath them.
+        let least_area = match verifier.scene.sides() {
+            Sides::Known => LEAST_AREA * model.diameter.powi(2),
+            Sides::Unknown => model.least_furniture(),
+        };
+        let furniture = |&cell: &u32| Some((layer.planes.at_least(least_area, cell)?, cell));
+        let mut cells: Vec<_> = some_of(near, 512).filter_map(furniture).collect();
         cells.sort_unstable();
         let plane = |cells: &[(u32, u32)]| {
             let sum: Vector3<f32> =
@@ -60,11 +70,29 @@ impl Ground {
             heights.all(|height| height > -DIP * tolerance)
         };
         let regions = cells.chunk_by(|a, b| a.0 == b.0).filter(|cells| cells.len() >= FEWEST_CELLS);
-        Self { planes: regions.map(plane).filter(bears_the_model).collect(), thickness: tolerance }
+        let planes: Vec<_> = regions.map(plane).filter(bears_the_model).collect();
+        let into_body = Motion::new(&pose.inverse());
+        let is_stood_on =
+            planes.iter().any(|plane| stands_on(model, &into_body.surfel(plane), tolerance));
+        Self { planes, thickness: tolerance, is_stood_on }
     }
 
     #[inline]
     pub(super) fn holds(&self, point: &Point3<f32>) -> bool {
         self.planes.iter().any(|plane| plane.height_of(point) < self.thickness)
     }
+}
+
+/// The plane is in the body's frame, whose origin is the model's centre.
+fn stands_on(model: &Model, plane: &Surfel, tolerance: f32) -> bool {
+    /// The feet reach this many diameters beyond the centre, in every direction.
+    const STANCE: f32 = 0.04;
+    let samples = || some_of(model.field.samples(), 4 * SAMPLES).map(|sample| sample.position);
+    let lowest = samples().map(|at| plane.height_of(&at)).fold(f32::MAX, f32::min);
+    let feet: Vec<_> = samples().filter(|at| plane.height_of(at) < lowest + tolerance).collect();
+    let [across, along] = tangents(&plane.normal);
+    let ways = [across, along, (across + along).normalize(), (across - along).normalize()];
+    let reaches =
+        |way: Vector3<f32>| feet.iter().any(|foot| foot.coords.dot(&way) > STANCE * model.diameter);
+    lowest < DIP * tolerance && ways.into_iter().all(|way| reaches(way) && reaches(-way))
 }

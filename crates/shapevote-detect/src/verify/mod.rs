@@ -48,6 +48,7 @@ pub(crate) struct Candidate {
     pub(crate) constraint: f32,
     pub(crate) diameter: f32,
     pub(crate) has_flat_face: bool,
+    pub(crate) stands: bool,
     /// Whether a different pose, which a near symmetry gives, fits as well.
     pub(crate) has_rival: bool,
 }
@@ -196,6 +197,7 @@ impl<'a> Verifier<'a> {
             tolerance,
             diameter: model.diameter,
             has_flat_face: model.has_flat_face(),
+            stands: ground.is_stood_on,
             explained_share: (support.area / model.area).min(1.0),
             usual_share: if model.is_partial { 1.0 } else { USUAL_SHARE },
             constraint: self.fitter().constraint(

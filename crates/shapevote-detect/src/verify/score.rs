@@ -19,18 +19,20 @@ const TERMS: [(Check, f64); Evidence::TERMS] = [
     (Check::LooseFit, -3.2),
     (Check::SeenThrough, -5.0),
     (Check::LooseFit, -5.5),
+    (Check::LooseFit, 0.0),
 ];
 
 /// A weight for each term, and the sum for a typical right pose.
 type Weights = ([f64; Evidence::TERMS], f64);
 
-const WITH_VIEW: Weights = ([0.0, 1.9, 1.35, 2.0, -1.1, -0.45, -1.7, -0.85, -1.1, 0.0, -2.85], 4.3);
+const WITH_VIEW: Weights =
+    ([0.0, 1.9, 1.35, 2.0, -1.1, -0.45, -1.7, -0.85, -1.1, 0.0, -2.85, 1.8], 4.3);
 const WITHOUT_VIEW: Weights =
-    ([1.35, 0.0, 0.0, 1.9, 0.0, 0.0, -1.85, 0.0, -1.1, -0.2, -3.55], 3.45);
+    ([1.35, 0.0, 0.0, 1.9, 0.0, 0.0, -1.85, 0.0, -1.1, -0.2, -3.55, 1.8], 3.45);
 
 /// Added to the log odds with a viewpoint. Real objects fit their models less well than simulated
 /// ones do, and the simulated clutter is made to resemble the models.
-const REAL_SCAN_ALLOWANCE: f64 = 0.9;
+const REAL_SCAN_ALLOWANCE: f64 = 0.65;
 
 /// The misfit of a depth camera's scans, in diameters.
 const USUAL_MISFIT: f64 = 0.005;
@@ -40,7 +42,7 @@ const LEAST_MISFIT: f64 = 0.0011;
 
 /// Without free space, two parts side by side can pass for one larger thing, so this share of what
 /// another detection excuses still counts.
-const BLIND_DOUBT: f64 = 0.15;
+const BLIND_DOUBT: f64 = 0.3;
 
 impl Candidate {
     /// The evidence for the pose, less the cells that are `excused` as another object's.
@@ -65,6 +67,7 @@ impl Candidate {
             overrun: against(&support.spill),
             near_misses: against(&support.near_misses),
             inside: per_cell(support.inside),
+            stands: self.stands,
             view: self.sight.map(|sight| crate::ViewEvidence {
                 outline: sight.outline.into(),
                 flush: sight.flush.into(),
@@ -107,7 +110,7 @@ impl Candidate {
 
 impl Evidence {
     /// How many [`terms`](Self::terms) there are.
-    pub const TERMS: usize = 11;
+    pub const TERMS: usize = 12;
 
     /// The logarithms that the score weighs, for fitting a score to scans of one's own.
     ///
@@ -131,6 +134,8 @@ impl Evidence {
             self.near_misses + 0.01,
             self.inside + 0.005,
             misfit,
+            // A clean fit speaks for itself, and a larger box stands as well as the right one.
+            (f64::from(self.stands) * (excuse / 2.0).min(1.0)).exp(),
         ]
         .map(f64::ln)
     }
@@ -145,10 +150,15 @@ impl Evidence {
     pub(crate) fn score(&self) -> f64 {
         /// Under this coverage a pose has no evidence for it, however little there is against it.
         const LEAST_COVERAGE: f64 = 0.08;
+        /// Nor has it under this constraint, which is that of a plane with one edge.
+        const LEAST_CONSTRAINT: f64 = 0.012;
         let (contributions, typical) = self.contributions();
         let allowance = if self.view.is_some() { REAL_SCAN_ALLOWANCE } else { 0.0 };
         let odds = (typical + allowance + contributions.iter().sum::<f64>()).exp()
-            * (self.coverage / LEAST_COVERAGE).min(1.0).powi(6);
+            * (self.coverage / LEAST_COVERAGE)
+                .min(self.constraint / LEAST_CONSTRAINT)
+                .min(1.0)
+                .powi(6);
         odds / (1.0 + odds)
     }
 

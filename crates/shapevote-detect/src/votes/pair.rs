@@ -89,7 +89,7 @@ pub(super) fn frame(surfel: &Surfel) -> Isometry3<f32> {
     Isometry3::from_parts(surfel.position.into(), UnitQuaternion::from_rotation_matrix(&rotation))
 }
 
-/// The bin of `acos(cosine)`, to within 0.3°.
+/// The bin of `acos(cosine)`, to within 0.5°.
 #[inline(always)]
 fn angle_bin<S: Simd>(cosine: f32x16<S>) -> f32x16<S> {
     let half = ANGLE_BINS as f32 / 2.0;
@@ -107,4 +107,42 @@ fn roll<S: Simd>(x: f32x16<S>, y: f32x16<S>) -> f32x16<S> {
     let angle = y.abs().simd_gt(x.abs()).select(-angle + 2.0 * eighth, angle);
     let angle = x.simd_lt(0.0).select(-angle + 4.0 * eighth, angle);
     (y.simd_lt(0.0).select(-angle, angle) + 4.0 * eighth).min(ROLL_STEPS as f32 - 1.0).floor()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::f32::consts::{PI, TAU};
+
+    use fearless_simd::dispatch;
+    use shapevote_geometry::spiral_direction;
+
+    use super::*;
+
+    #[test]
+    fn features_match_plain_trigonometry_at_every_vector_width() {
+        let binning = Binning { step: 0.05, reach: 0.65 };
+        let reference = Surfel { position: [0.0; 3].into(), normal: spiral_direction(3, 10) };
+        let mut random = fastrand::Rng::with_seed(1);
+        for level in crate::lanes::levels().repeat(100) {
+            let [way, normal] = [(); 2].map(|()| spiral_direction(random.usize(..999), 999));
+            let length = 0.06 + 0.58 * random.f32();
+            let partners = Partners::new(&[Surfel { position: (way * length).into(), normal }]);
+            let (mut blocks, mut pairs) = (Vec::new(), Vec::new());
+            dispatch!(level, simd => binning.pairs(simd, &reference, &partners, &mut blocks, &mut pairs));
+            let local = frame(&reference).inverse() * way;
+            let mut expected =
+                vec![((local.z.atan2(local.y) / TAU + 0.5) * ROLL_STEPS as f32, ROLL_STEPS, 0.8)];
+            for angle in
+                [normal.angle(&reference.normal), way.angle(&normal), way.angle(&reference.normal)]
+            {
+                expected.push((angle / PI * ANGLE_BINS as f32, ANGLE_BINS, 0.55));
+            }
+            let mut rest = pairs[0];
+            for (value, bins, allowed) in expected {
+                assert!(((rest % bins) as f32 + 0.5 - value).abs() < allowed, "{level:?}");
+                rest /= bins;
+            }
+            assert_eq!(rest, (length / binning.step) as u32);
+        }
+    }
 }

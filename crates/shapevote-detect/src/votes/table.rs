@@ -96,7 +96,13 @@ impl PairTable {
             counts: vec![0; self.references.len() * ROLL_BINS],
         };
         let vote = |scratch: &mut Scratch, reference: &Surfel| dispatch!(level, simd => self.vote_from(simd, reference, voters, scratch));
-        references.par_iter().with_min_len(8).map_init(scratch, vote).flatten().collect()
+        references
+            .par_iter()
+            .with_min_len(4)
+            .with_max_len(16)
+            .map_init(scratch, vote)
+            .flatten()
+            .collect()
     }
 
     #[simd]
