@@ -58,7 +58,14 @@ pub(crate) fn library_facts(path: &Path) -> Result<Map<String, Value>> {
     library.verify()?;
     let scans = library.examples().iter().filter(|example| example.kind == ShapeKind::Scan);
     let facts = [
-        ("method", json!(if matches!(library.method(), Method::Hough(_)) { "seib2015" } else { "default" })),
+        (
+            "method",
+            json!(if matches!(library.method(), Method::Hough(_)) {
+                "seib2015"
+            } else {
+                "default"
+            }),
+        ),
         ("examples", json!(library.examples().len())),
         ("scans", json!(scans.count())),
         ("classes", json!(library.labels().len())),
@@ -72,7 +79,10 @@ pub(crate) fn library_facts(path: &Path) -> Result<Map<String, Value>> {
 fn read_set(path: &Path, output: &Output) -> Result<ExampleSet> {
     let set = ExampleSet::read(path)?;
     for file in &set.unrecognised {
-        output.warn(format_args!("{}: passed over, as it is not named like a shape file", file.display()));
+        output.warn(format_args!(
+            "{}: passed over, as it is not named like a shape file",
+            file.display()
+        ));
     }
     Ok(set)
 }

@@ -1,0 +1,69 @@
+//! The `embed` command.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::Result;
+use rayon::prelude::*;
+use serde::Serialize;
+use shapevote::geometry::Progress;
+use shapevote::io;
+use shapevote::library::{EMBEDDING_LEN, embed};
+
+use crate::guard::{self, FileKind};
+use crate::inputs::CameraOption;
+use crate::output::{Output, Report};
+use crate::table::Table;
+
+/// Write one vector a shape, for a vector database; no library is needed
+#[derive(clap::Args)]
+#[command(after_help = "Row i belongs to file i. The row of a file that fails is all NaN.
+
+Example:
+  shapevote embed parts/*.stl -o parts.npy --json > parts.jsonl")]
+pub(crate) struct Embed {
+    /// Meshes, clouds or depth images
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The matrix of 32-bit floats to write
+    #[arg(short, long, value_name = "OUT.npy")]
+    output: PathBuf,
+    #[command(flatten)]
+    camera: CameraOption,
+}
+
+impl Embed {
+    pub(crate) fn run(self, output: &Output) -> Result<()> {
+        guard::check_output(&self.output, FileKind::Npy, &self.files)?;
+        let options = self.camera.read_options()?;
+        let mut matrix = vec![f32::NAN; self.files.len() * EMBEDDING_LEN];
+        let (bar, done) = (output.progress("embedding"), AtomicUsize::new(0));
+        let rows = matrix.par_chunks_mut(EMBEDDING_LEN).zip(&self.files).enumerate().map(
+            |(row, (vector, file))| {
+                let _ = bar.show(Progress {
+                    done: done.fetch_add(1, Ordering::Relaxed),
+                    total: self.files.len(),
+                });
+                vector.copy_from_slice(&embed(&io::read_with_options(file, &options)?)?);
+                Ok(Embedded { row })
+            },
+        );
+        let rows: Vec<Result<_>> = rows.collect();
+        drop(bar);
+        if rows.iter().any(Result::is_ok) {
+            io::write_npy(&self.output, &matrix, EMBEDDING_LEN)?;
+        }
+        output.each_result(&self.files, rows)
+    }
+}
+
+#[derive(Serialize)]
+struct Embedded {
+    row: usize,
+}
+
+impl Report for Embedded {
+    fn table(&self) -> Table {
+        Table::new(["row"]).row([self.row])
+    }
+}

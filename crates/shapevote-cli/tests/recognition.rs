@@ -1,0 +1,172 @@
+//! The commands that build and use a library.
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+use shapevote::eval::Family;
+use shapevote::io;
+use tempfile::TempDir;
+
+/// `parts/<label>/<0 to 2>.ply`, a new member of each as `new/<label>/9.ply`, and a broken file.
+fn folder() -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for family in [Family::Bolt, Family::Gear, Family::Link] {
+        for (set, seed) in [("parts", 0), ("parts", 1), ("parts", 2), ("new", 9)] {
+            let class = folder.path().join(set).join(family.name());
+            std::fs::create_dir_all(&class).unwrap();
+            io::write_ply(class.join(format!("{seed}.ply")), &family.member(seed).into()).unwrap();
+        }
+    }
+    std::fs::write(folder.path().join("cut.off"), "OFF\n9 9 0\n0 0 0\n").unwrap();
+    folder
+}
+
+/// The exit status, the lines of JSON, and stderr.
+fn run(folder: impl AsRef<Path>, arguments: &str) -> (i32, Vec<Value>, String) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_shapevote"));
+    let output =
+        command.current_dir(folder).arg("--json").args(arguments.split(' ')).output().unwrap();
+    let lines =
+        serde_json::Deserializer::from_slice(&output.stdout).into_iter().map(Result::unwrap);
+    (output.status.code().unwrap(), lines.collect(), String::from_utf8(output.stderr).unwrap())
+}
+
+fn succeed(folder: impl AsRef<Path>, arguments: &str) -> Value {
+    let (status, lines, stderr) = run(folder, arguments);
+    assert_eq!(status, 0, "{arguments}: {stderr}");
+    lines[0].clone()
+}
+
+#[test]
+fn both_methods_train_classify_and_evaluate() {
+    let folder = folder();
+    for (preset, voting) in [("", ""), (" --preset seib2015", " -k 1 --weights likelihood")] {
+        assert_eq!(succeed(&folder, &format!("train parts -o lib.shapes{preset}"))["examples"], 9);
+        let (status, lines, _) = run(
+            &folder,
+            &format!("classify lib.shapes new/gear/9.ply cut.off new/bolt/9.ply{voting}"),
+        );
+        assert_eq!(status, 1);
+        assert_eq!(
+            [&lines[0]["label"], &lines[0]["ranking"][0]["label"], &lines[2]["label"]],
+            ["gear", "gear", "bolt"]
+        );
+        assert!(
+            lines[0]["score"].is_f64()
+                && lines[0]["unknown"].is_boolean()
+                && lines[1]["error"].is_string()
+        );
+        assert_eq!(succeed(&folder, "evaluate classify lib.shapes new")["accuracy"], 1.0);
+        assert_eq!(succeed(&folder, "info lib.shapes")["classes"], 3);
+    }
+}
+
+#[test]
+fn search_finds_a_copy_first_and_is_scored_without_it() {
+    let folder = folder();
+    let listed = ["bolt", "gear", "link"]
+        .map(|label| format!("parts/{label}/0.ply,\nparts/{label}/1.ply,\nparts/{label}/2.ply,\n"));
+    std::fs::write(
+        folder.path().join("unlabelled.csv"),
+        format!("path,label\n{}", listed.concat()),
+    )
+    .unwrap();
+    succeed(&folder, "train unlabelled.csv -o lib.shapes");
+    let found = succeed(&folder, "search lib.shapes parts/link/1.ply --top 2 --picture sheet.png");
+    let first = &found["matches"][0];
+    assert_eq!(Path::new(first["path"].as_str().unwrap()), Path::new("parts/link/1.ply"));
+    assert!(first["label"].is_null() && first["distance"] == 0.0 && first["size_ratio"] == 1.0);
+    assert!(
+        found["matches"].as_array().unwrap().len() == 2 && folder.path().join("sheet.png").exists()
+    );
+
+    let score = succeed(&folder, "evaluate search lib.shapes parts");
+    assert!(
+        score["count"] == 9 && score["first_tier"] == 1.0 && score["mean_average_precision"] == 1.0
+    );
+    let (status, _, stderr) = run(&folder, "classify lib.shapes new/gear/9.ply");
+    assert!(status == 1 && stderr.contains("no labels"));
+}
+
+#[test]
+fn changes_made_at_the_same_time_are_all_kept() {
+    let folder = folder();
+    succeed(&folder, "train parts -o lib.shapes");
+    std::thread::scope(|scope| {
+        for change in [
+            "add lib.shapes new/gear/9.ply --label cog",
+            "add lib.shapes new/bolt --label bolt",
+            "remove lib.shapes ./parts/link/0.ply",
+        ] {
+            let work = scope.spawn(|| succeed(&folder, change));
+            if !cfg!(unix) {
+                work.join().unwrap();
+            }
+        }
+    });
+    let facts = succeed(&folder, "info lib.shapes");
+    assert!(facts["examples"] == 10 && facts["classes"] == 4, "{facts}");
+    assert_eq!(run(&folder, "remove lib.shapes parts/link/0.ply").0, 1);
+}
+
+#[test]
+fn a_broken_example_is_named_and_the_rest_is_learned() {
+    let folder = folder();
+    std::fs::rename(folder.path().join("cut.off"), folder.path().join("parts/gear/cut.off"))
+        .unwrap();
+    let (status, lines, stderr) = run(&folder, "train parts -o lib.shapes");
+    assert!(status == 1 && stderr.contains("cut.off") && lines[0]["error"].is_string());
+    assert_eq!(lines[1]["examples"], 9);
+}
+
+#[test]
+fn embed_keeps_a_row_for_every_file() {
+    let folder = folder();
+    let (status, lines, _) =
+        run(&folder, "embed parts/bolt/0.ply cut.off parts/bolt/1.ply -o out.npy");
+    assert!(status == 1 && lines[2]["row"] == 2);
+    let bytes = std::fs::read(folder.path().join("out.npy")).unwrap();
+    let row_bytes = 4 * shapevote::library::EMBEDDING_LEN;
+    let squares = bytes[bytes.len() - 3 * row_bytes..].chunks(row_bytes).map(|row| {
+        row.as_chunks().0.iter().map(|&value| f32::from_le_bytes(value).powi(2)).sum::<f32>()
+    });
+    assert_eq!(
+        squares.map(|sum| format!("{sum:.3}")).collect::<Vec<_>>(),
+        ["1.000", "NaN", "1.000"]
+    );
+}
+
+#[test]
+fn no_slip_of_an_output_overwrites_another_file() {
+    let folder = folder();
+    succeed(&folder, "train parts -o lib.shapes");
+    let read = || {
+        ["lib.shapes", "parts/bolt/0.ply", "new/bolt/9.ply"]
+            .map(|name| std::fs::read(folder.path().join(name)).unwrap())
+    };
+    let before = read();
+    for slip in [
+        "train parts -o parts/bolt/0.ply",
+        "train parts -o new/bolt/9.ply",
+        "embed parts/bolt/1.ply -o lib.shapes",
+        "search lib.shapes new/bolt/9.ply --picture lib.shapes",
+        "add new/bolt/9.ply parts",
+        "demo .",
+    ] {
+        assert_ne!(run(&folder, slip).0, 0, "{slip}");
+    }
+    assert!(read() == before);
+}
+
+#[test]
+fn the_demo_recognises_its_parts_and_can_be_run_again() {
+    let folder = tempfile::tempdir().unwrap();
+    for _ in 0..2 {
+        let (status, lines, stderr) = run(&folder, "demo");
+        assert_eq!(status, 0, "{stderr}");
+        assert!(lines[..3].iter().map(|line| &line["label"]).eq(["flange", "gear", "bolt"]));
+        let parts = lines[4]["parts"].as_array().unwrap();
+        assert!(parts.iter().all(|part| part["found"] == part["in_view"] && part["false"] == 0));
+    }
+}
