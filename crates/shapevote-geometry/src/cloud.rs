@@ -47,8 +47,11 @@ impl PointCloud {
         let count = points.len();
         let keeps_all = (1..=Self::MAX_POINTS).contains(&count)
             && origin::zeros_if_all_valid(&points).is_some_and(|zeros| zeros <= MOST_TRUE_ZEROS);
-        let input_indices =
-            if keeps_all { None } else { kept_indices(count, |index| points[index].to_world())? };
+        let reach = |index: usize| {
+            let [x, y, z] = points[index].map(|coordinate| coordinate.abs().to_bits());
+            f32::from_bits(x.max(y).max(z)).into()
+        };
+        let input_indices = if keeps_all { None } else { kept_indices(count, reach)? };
         keep_only(&mut points, input_indices.as_deref());
         let (origin, dropped) =
             (origin::median(points.len(), |index| points[index].to_world()), count - points.len());
@@ -61,7 +64,10 @@ impl PointCloud {
         count: usize,
         point: impl Fn(usize) -> Point3<f64> + Sync,
     ) -> Result<Self, Error> {
-        let input_indices = kept_indices(count, &point)?;
+        let input_indices = kept_indices(count, |index| {
+            let bits = point(index).map(|coordinate| coordinate.abs().to_bits());
+            f64::from_bits(bits.x.max(bits.y).max(bits.z))
+        })?;
         let kept = input_indices.as_ref().map_or(count, Vec::len);
         let kept_point = |index: usize| {
             point(input_indices.as_ref().map_or(index, |indices| indices[index] as usize))
@@ -239,17 +245,22 @@ impl PointCloud {
 }
 
 /// The indices of the points that a cloud keeps, or `None` if it keeps all. Fails if it keeps none.
+///
+/// `reach` gives a point's largest absolute coordinate. Compared by their bits, NaN is the largest.
 fn kept_indices(
     count: usize,
-    point: impl Fn(usize) -> Point3<f64> + Sync,
+    reach: impl Fn(usize) -> f64 + Sync,
 ) -> Result<Option<Vec<u32>>, Error> {
     Error::check_limit("points", count, PointCloud::MAX_POINTS)?;
     // A bit a point, so that each is decoded once, before it is known whether zeros stay.
     let valid_and_zero = |word: usize| {
-        (64 * word..count.min(64 * word + 64)).rev().map(&point).fold([0_u64; 2], |bits, point| {
-            let is_zero = (point.x == 0.0) & (point.y == 0.0) & (point.z == 0.0);
-            [2 * bits[0] + u64::from(origin::is_valid(&point)), 2 * bits[1] + u64::from(is_zero)]
-        })
+        let (mut valid, mut zero) = (0_u64, 0_u64);
+        for bit in 0..(count - 64 * word).min(64) {
+            let reach = reach(64 * word + bit);
+            valid |= u64::from(reach <= origin::LARGEST_COORDINATE) << bit;
+            zero |= u64::from(reach.to_bits() == 0) << bit;
+        }
+        [valid, zero]
     };
     let words = (0..count.div_ceil(64)).into_par_iter().with_min_len(origin::POINTS_A_TASK / 64);
     let words: Vec<_> = words.map(valid_and_zero).collect();
@@ -260,17 +271,34 @@ fn kept_indices(
         return Err(Error::NoPoints { dropped: count });
     }
     Ok((kept < count).then(|| {
-        let mut indices = Vec::with_capacity(kept);
-        for (first, [valid, zero]) in (0..).step_by(64).zip(words) {
-            let mut bits = if keeps_zeros { valid } else { valid & !zero };
-            indices.extend((0..bits.count_ones()).map(|_| {
-                let index = first + bits.trailing_zeros();
-                bits &= bits - 1;
-                index
-            }));
-        }
-        indices
+        let stay = |[valid, zero]: [u64; 2]| if keeps_zeros { valid } else { valid & !zero };
+        set_bits(&words.into_iter().map(stay).collect::<Vec<_>>(), kept)
     }))
+}
+
+/// The places of the `count` bits that are set in `words`.
+fn set_bits(words: &[u64], count: usize) -> Vec<u32> {
+    let mut indices = vec![0; count];
+    let (mut rest, mut tasks) = (indices.as_mut_slice(), Vec::new());
+    for words in words.chunks(origin::POINTS_A_TASK / 64) {
+        let share;
+        (share, rest) = rest.split_at_mut(words.iter().map(|it| it.count_ones() as usize).sum());
+        tasks.push((words, share));
+    }
+    tasks.into_par_iter().enumerate().for_each(|(task, (words, share))| {
+        let mut slots = share.iter_mut();
+        for (first, mut bits) in
+            (task * origin::POINTS_A_TASK..).step_by(64).zip(words.iter().copied())
+        {
+            while bits != 0
+                && let Some(slot) = slots.next()
+            {
+                *slot = first as u32 + bits.trailing_zeros();
+                bits &= bits - 1;
+            }
+        }
+    });
+    indices
 }
 
 /// Keeps the items at the ascending `indices`, or all if there are none.

@@ -7,7 +7,7 @@ use crate::Error;
 
 /// Squared distances between points within this range fit an `f32`. Scanners that write
 /// `FLT_MAX` for no reading fall outside it.
-const LARGEST_COORDINATE: f64 = 1e15;
+pub(crate) const LARGEST_COORDINATE: f64 = 1e15;
 
 /// The origin only has to lie amid the points, so the median of this many is enough.
 const MEDIAN_SAMPLE: usize = 1024;
