@@ -46,6 +46,10 @@ pub enum Source {
     ScanPairs,
     /// For scans: outline and slopes, by ring and sector.
     ScanOutline,
+    /// For scans: how the visible surface bends, by distance.
+    ScanAngles,
+    /// For scans: how pairs of edge points lie to each other.
+    ScanEdges,
 }
 
 /// The options of [`Method::Fusion`]. The defaults serve any collection.

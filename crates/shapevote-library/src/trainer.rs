@@ -58,7 +58,7 @@ impl Trainer {
     pub fn with_method(method: Method) -> Result<Self, Error> {
         match &method {
             Method::Fusion(options) => options.check()?,
-            Method::Hough(options) => drop(ShapeDescriber::with_options(&options.shape)?),
+            Method::Hough(options) => ShapeDescriber::with_options(&options.shape).map(|_| ())?,
         }
         Ok(Self { method, ..Self::default() })
     }

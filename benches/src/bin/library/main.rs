@@ -22,6 +22,9 @@ enum Study {
     Ablation {
         /// The folder that holds `asw` and `psb`
         data: PathBuf,
+        /// Also try shape trees: the files of `view_distances` for the two training splits
+        #[arg(long, num_args = 2, value_names = ["ASW.npy", "PSB.npy"])]
+        trees: Vec<PathBuf>,
     },
     /// Training, opening and queries as a library of generated shapes grows
     Scale {
@@ -42,7 +45,7 @@ enum Study {
 fn main() -> anyhow::Result<()> {
     match Study::parse() {
         Study::Accuracy { data } => accuracy::run(&data),
-        Study::Ablation { data } => ablation::run(&data),
+        Study::Ablation { data, trees } => ablation::run(&data, &trees),
         Study::Scale { sizes } => scale::run(&sizes),
         Study::Kills { count } => kills::run(count),
         Study::SaveForever { folder } => kills::save_forever(&folder),

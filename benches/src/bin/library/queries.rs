@@ -85,8 +85,10 @@ pub(crate) fn turned(shape: &Shape, rng: &mut Rng) -> Result<Shape> {
     })
 }
 
-/// A mesh, a dense sample of it, and the sample's centroid and greatest distance from that.
-fn measured(shape: &Shape) -> Result<(&Mesh, Vec<Point3<f64>>, Point3<f64>, f64)> {
+/// A dense sample of a mesh, its centroid, and its greatest distance from that.
+type Measures = (Vec<Point3<f64>>, Point3<f64>, f64);
+
+fn measured(shape: &Shape) -> Result<(&Mesh, Measures)> {
     let Shape::Mesh(mesh) = shape else { bail!("the set has a shape that is not a mesh") };
     let cloud = mesh.sample(40_000, 1)?;
     let points: Vec<_> = cloud.points().iter().map(|point| cloud.to_world(point)).collect();
@@ -94,12 +96,12 @@ fn measured(shape: &Shape) -> Result<(&Mesh, Vec<Point3<f64>>, Point3<f64>, f64)
         points.iter().map(|point| point.coords).sum::<Vector3<f64>>() / points.len() as f64,
     );
     let radius = points.iter().map(|point| (point - centre).norm()).fold(0.0, f64::max);
-    Ok((mesh, points, centre, radius))
+    Ok((mesh, (points, centre, radius)))
 }
 
 /// 2,000 independent points, with Gaussian noise of 1 % of the radius along each axis.
 pub(crate) fn noisy_points(shape: &Shape, rng: &mut Rng) -> Result<Shape> {
-    let (_, points, _, radius) = measured(shape)?;
+    let (_, (points, _, radius)) = measured(shape)?;
     let noisy: Vec<_> = (0..2000)
         .map(|_| points[rng.usize(..points.len())] + gaussian(rng) * 0.01 * radius)
         .collect();
@@ -108,7 +110,7 @@ pub(crate) fn noisy_points(shape: &Shape, rng: &mut Rng) -> Result<Shape> {
 
 /// From any side and 3 to 6 radii away, 100 to 180 pixels across, with noise of 0.4 % of the radius.
 pub(crate) fn scanned(shape: &Shape, rng: &mut Rng) -> Result<Shape> {
-    let (mesh, _, centre, radius) = measured(shape)?;
+    let (mesh, (_, centre, radius)) = measured(shape)?;
     let (turn, radii) = (rotation(rng), 3.0 + 3.0 * rng.f64());
     let mut rendering =
         Rendering::new(Camera::centred([200, 200], radii * (50.0 + 40.0 * rng.f64()))?);

@@ -39,29 +39,36 @@ impl<const SIDE: usize> HeightMap<SIDE> {
     }
 
     #[inline(always)]
-    fn cover(points: &[Point3<f32>], radius: f32, mut visit: impl FnMut(usize, usize, f32)) {
-        // Every point takes the same steps, so no branch is mispredicted. Those that fall outside
-        // its square have no height.
-        let (steps, last) = ((2.0 * radius).ceil() as usize, SIDE - 1);
-        let span = |centre: f32| {
-            let clamped = |place: f32| place.max(0.0).min(SIDE as f32 - 2.0) as u16 as usize;
-            (clamped(centre - radius) + 1, clamped(centre + radius))
-        };
-        let mut square = |point: &Point3<f32>, steps: usize| {
-            let ((left, right), (top, bottom)) = (span(point.x), span(point.y));
+    fn cover(points: &[Point3<f32>], radius: f32, visit: impl FnMut(usize, usize, f32)) {
+        let steps = (2.0 * radius).ceil() as usize;
+        // Dense points take two steps, and with that a constant the loops unroll.
+        if steps <= 2 {
+            Self::step(points, radius, 2, visit)
+        } else {
+            Self::step(points, radius, steps, visit)
+        }
+    }
+
+    #[inline(always)]
+    fn step(
+        points: &[Point3<f32>],
+        radius: f32,
+        steps: usize,
+        mut visit: impl FnMut(usize, usize, f32),
+    ) {
+        let clamped = |place: f32| place.max(0.0).min(SIDE as f32 - 2.0) as u16 as usize;
+        for point in points {
+            let [left, top] = [point.x, point.y].map(|centre| clamped(centre - radius) + 1);
+            let [right, bottom] = [point.x, point.y].map(|centre| clamped(centre + radius));
+            // Every point takes the same steps, so no branch is mispredicted. Those that fall
+            // outside its square have no height.
             for row in (0..steps).map(|step| top + step) {
                 for column in (0..steps).map(|step| left + step) {
                     let height =
                         select_unpredictable((row <= bottom) & (column <= right), point.z, EMPTY);
-                    visit(row.min(last), column.min(last), height);
+                    visit(row.min(SIDE - 1), column.min(SIDE - 1), height);
                 }
             }
-        };
-        // Dense points take two steps, and with that a constant the loops unroll.
-        if steps <= 2 {
-            points.iter().for_each(|point| square(point, 2));
-        } else {
-            points.iter().for_each(|point| square(point, steps));
         }
     }
 }

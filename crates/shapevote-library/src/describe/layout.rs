@@ -1,5 +1,6 @@
 //! What a row of bytes holds.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use shapevote_index::quantise;
@@ -79,7 +80,7 @@ static WHOLE_FIELDS: [Field; 6] = [
     Field {
         source: Source::Angles,
         comparison: Comparison::Plain,
-        width: angles::LEN,
+        width: angles::WHOLE.len(),
         scale: 300.0,
         usual_distance: 0.22,
         weights: [0.7, 0.0],
@@ -87,19 +88,20 @@ static WHOLE_FIELDS: [Field; 6] = [
     Field {
         source: Source::Facets,
         comparison: Comparison::Plain,
-        width: angles::LEN,
+        width: angles::WHOLE.len(),
         scale: 300.0,
         usual_distance: 0.38,
         weights: [0.7, 0.0],
     },
 ];
 
-static SCAN_FIELDS: [Field; 2] = [
+/// Scans are most of a library, so their values are stored in four bits.
+static SCAN_FIELDS: [Field; 4] = [
     Field {
         source: Source::ScanPairs,
         comparison: Comparison::Plain,
         width: scan::PAIRS_LEN,
-        scale: 350.0,
+        scale: 55.0,
         usual_distance: 0.23,
         weights: [1.0, 1.0],
     },
@@ -107,11 +109,30 @@ static SCAN_FIELDS: [Field; 2] = [
         source: Source::ScanOutline,
         comparison: Comparison::Aligned(&scan::ORDERS),
         width: scan::OUTLINE_LEN,
-        scale: 400.0,
+        scale: 70.0,
         usual_distance: 0.55,
         weights: [1.0, 1.0],
     },
+    Field {
+        source: Source::ScanAngles,
+        comparison: Comparison::Plain,
+        width: angles::SCAN_SURFACE.len(),
+        scale: 55.0,
+        usual_distance: 0.25,
+        weights: [0.7, 0.5],
+    },
+    Field {
+        source: Source::ScanEdges,
+        comparison: Comparison::Plain,
+        width: angles::SCAN_EDGES.len(),
+        scale: 55.0,
+        usual_distance: 0.25,
+        weights: [1.0, 0.5],
+    },
 ];
+
+/// A scan's summary is its first field, this many times finer, since it is a mean of rows.
+pub(super) const SCAN_SUMMARY_STEPS: i8 = 8;
 
 impl ShapeKind {
     pub(crate) fn fields(self) -> &'static [Field] {
@@ -121,9 +142,10 @@ impl ShapeKind {
         }
     }
 
-    /// A row is its fields, and then its size as a little-endian `f32`.
+    /// A stored row is its fields, and then its size as a little-endian `f32`.
     pub(crate) fn row_len(self) -> usize {
-        self.fields().iter().map(Field::len).sum::<usize>() + size_of::<f32>()
+        let values: usize = self.fields().iter().map(Field::len).sum();
+        size_of::<f32>() + if self == Self::Scan { values / 2 } else { values }
     }
 
     pub(crate) fn summary_len(self) -> usize {
@@ -134,14 +156,32 @@ impl ShapeKind {
     }
 
     pub(super) fn row(self, values: &[&[f32]], size: f64) -> Vec<i8> {
-        let fields = self
-            .fields()
-            .iter()
-            .zip(values)
-            .flat_map(|(field, values)| quantise(values, field.scale));
-        fields.chain((size as f32).to_le_bytes().map(u8::cast_signed)).collect()
+        let fields = self.fields().iter().zip(values);
+        let mut row: Vec<_> =
+            fields.flat_map(|(field, values)| quantise(values, field.scale)).collect();
+        if self == Self::Scan {
+            let (low, high) = row.split_at(row.len() / 2);
+            row =
+                low.iter().zip(high).map(|(&low, &high)| low.min(15) | high.min(15) << 4).collect();
+        }
+        row.extend((size as f32).to_le_bytes().map(u8::cast_signed));
+        row
     }
 
+    /// A stored row's values, one a byte.
+    pub(crate) fn unpack(self, row: &[i8]) -> Cow<'_, [i8]> {
+        let values = &row[..row.len() - size_of::<f32>()];
+        match self {
+            Self::Whole => values.into(),
+            Self::Scan => values
+                .iter()
+                .map(|pair| pair & 15)
+                .chain(values.iter().map(|pair| pair >> 4 & 15))
+                .collect(),
+        }
+    }
+
+    /// The fields of an unpacked row.
     pub(crate) fn split(self, mut row: &[i8]) -> impl Iterator<Item = (&'static Field, &[i8])> {
         self.fields().iter().filter_map(move |field| Some((field, row.split_off(..field.len())?)))
     }
@@ -149,6 +189,12 @@ impl ShapeKind {
 
 pub(crate) fn size_of_row(row: &[i8]) -> f32 {
     row.last_chunk().map_or(0.0, |size| f32::from_le_bytes(size.map(i8::cast_unsigned)))
+}
+
+/// The summary that one stored row of a scan has as a query of its own.
+pub(crate) fn scan_summary(row: &[i8]) -> Vec<i8> {
+    let values = ShapeKind::Scan.unpack(row);
+    values[..scan::PAIRS_LEN].iter().map(|value| value * SCAN_SUMMARY_STEPS).collect()
 }
 
 /// Whether a whole shape's row is of a mesh; other shapes have no facets.

@@ -9,6 +9,7 @@ mod heights;
 mod layout;
 mod pairs;
 mod scan;
+mod simulate;
 mod surface;
 mod symmetry;
 mod viewpoint;
@@ -16,12 +17,11 @@ mod views;
 mod whole;
 
 use nalgebra::Point3;
-use rayon::prelude::*;
-use shapevote_geometry::{PointCloud, Shape, spiral_direction};
+use shapevote_geometry::{Mesh, PointCloud, Shape};
 use shapevote_index::quantise;
 pub use whole::EMBEDDING_LEN;
 
-pub(crate) use self::layout::{Comparison, Field, has_facets, size_of_row};
+pub(crate) use self::layout::{Comparison, Field, has_facets, scan_summary, size_of_row};
 use self::scan::Scan;
 use self::surface::Surface;
 use self::whole::Whole;
@@ -42,20 +42,23 @@ pub(crate) struct Description {
 }
 
 /// A shape that is ready to be described.
-pub(crate) struct Subject {
+pub(crate) struct Subject<'a> {
     surface: Surface,
+    mesh: Option<&'a Mesh>,
     /// Where its sensor stood, if it is a scan.
     eye: Option<Point3<f32>>,
 }
 
-impl Subject {
-    pub(crate) fn new(shape: &Shape) -> Result<Self, Error> {
+impl<'a> Subject<'a> {
+    pub(crate) fn new(shape: &'a Shape) -> Result<Self, Error> {
         let of_cloud = |cloud: &PointCloud, sensor: Option<Point3<f64>>| {
             let surface = Surface::of_cloud(cloud)?;
-            Ok(Self { eye: sensor.map(|place| surface.to_local(&place)), surface })
+            Ok(Self { eye: sensor.map(|place| surface.to_local(&place)), surface, mesh: None })
         };
         match shape {
-            Shape::Mesh(mesh) => Ok(Self { surface: Surface::of_mesh(mesh)?, eye: None }),
+            Shape::Mesh(mesh) => {
+                Ok(Self { surface: Surface::of_mesh(mesh)?, mesh: Some(mesh), eye: None })
+            }
             Shape::Depth(image) => of_cloud(&image.to_cloud()?, Some(Point3::origin())),
             Shape::Cloud(cloud) => {
                 // A merged cloud may still carry the viewpoint of one of its scans.
@@ -86,40 +89,38 @@ impl Subject {
     }
 
     /// A scan as itself, and a whole shape as `count` simulated scans from all around.
-    pub(crate) fn as_scans(&self, count: usize) -> Description {
-        let around = (0..count)
-            .map(|index| (spiral_direction(index, count) * viewpoint::USUAL_DISTANCE).into());
-        self.seen_from(&self.eye.map_or_else(|| around.collect(), |eye| vec![eye]))
+    pub(crate) fn as_scans(&self, count: usize) -> Result<Description, Error> {
+        Ok(match &self.eye {
+            Some(eye) => self.seen_from(eye),
+            None => Description::of_scans(&simulate::scans(&self.surface, self.mesh, count)?),
+        })
     }
 
-    /// If a cloud with no known sensor may yet be a scan that was moved: the scans it could be.
-    pub(crate) fn as_moved_scans(&self) -> impl Iterator<Item = Description> {
-        let eyes = (self.surface.facets.is_none() && self.eye.is_none())
-            .then(|| viewpoint::possible_eyes(&self.surface));
-        eyes.flatten().into_iter().flatten().map(|eye| self.seen_from(&[eye]))
+    /// If a cloud with no known sensor may yet be a scan, moved or not: the scans it could be.
+    pub(crate) fn as_possible_scans(&self) -> impl Iterator<Item = Description> {
+        let is_open = self.mesh.is_none() && self.eye.is_none();
+        let eyes = is_open.then(|| viewpoint::possible_eyes(&self.surface));
+        eyes.into_iter().flatten().map(|eye| self.seen_from(&eye))
     }
 
-    fn seen_from(&self, eyes: &[Point3<f32>]) -> Description {
-        let reach = match eyes {
-            [eye] => scan::point_reach(&self.surface, eye),
-            _ if self.surface.facets.is_some() => 0.0,
-            // Random points leave wider gaps than a sensor's rows do.
-            _ => shapevote_geometry::PointTree::new(&self.surface.points).spacing(),
-        };
-        let scans: Vec<_> =
-            eyes.par_iter().map(|eye| Scan::of(&self.surface, eye, reach)).collect();
+    fn seen_from(&self, eye: &Point3<f32>) -> Description {
+        let reach = scan::point_reach(&self.surface, eye);
+        Description::of_scans(&[Scan::of(&self.surface.points, eye, reach, self.surface.size)])
+    }
+}
+
+impl Description {
+    fn of_scans(scans: &[Scan]) -> Self {
         let kind = ShapeKind::Scan;
         let pairs: Vec<f32> = scans.iter().flat_map(|scan| &scan.pairs).copied().collect();
-        Description {
+        let mean = &bins::mean_and_spread(&pairs, scan::PAIRS_LEN)[..scan::PAIRS_LEN];
+        let row = |scan: &Scan| {
+            kind.row(&[&scan.pairs, &scan.outline, &scan.angles, &scan.edges], scan.size)
+        };
+        Self {
             kind,
-            summary: quantise(
-                &bins::mean_and_spread(&pairs, scan::PAIRS_LEN)[..scan::PAIRS_LEN],
-                kind.fields()[0].scale,
-            ),
-            rows: scans
-                .iter()
-                .flat_map(|scan| kind.row(&[&scan.pairs, &scan.outline], scan.size))
-                .collect(),
+            summary: quantise(mean, kind.fields()[0].scale * f32::from(layout::SCAN_SUMMARY_STEPS)),
+            rows: scans.iter().flat_map(row).collect(),
         }
     }
 }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use nalgebra::{Point3, Vector2, Vector3};
 use shapevote_geometry::{PointTree, stratified_indices};
 
+use super::angles;
 use super::bins::{around, between, hellinger, mean_and_spread, turns};
 use super::heights::{EMPTY, HeightMap};
 use super::pairs::{self, ANGLES, Signs};
@@ -18,7 +19,7 @@ const PIXELS: usize = 64;
 const STEEPEST: f32 = 4.0;
 
 /// How far a point reaches, in pixels or in point spacings, whichever is more.
-const POINT_REACH: f32 = 0.6;
+pub(super) const POINT_REACH: f32 = 0.6;
 
 const PAIR_POINTS: usize = 384;
 const KEYPOINTS: usize = 48;
@@ -52,6 +53,9 @@ pub(super) struct Scan {
     pub(super) pairs: Vec<f32>,
     /// Which way the surface falls off, by ring and sector.
     pub(super) outline: Vec<f32>,
+    /// Angles between pairs of pixels, and between pairs of edge pixels.
+    pub(super) angles: Vec<f32>,
+    pub(super) edges: Vec<f32>,
     /// The root-mean-square radius of what is seen, in the shape's unit.
     pub(super) size: f64,
 }
@@ -107,11 +111,17 @@ pub(super) fn point_reach(surface: &Surface, eye: &Point3<f32>) -> f32 {
 }
 
 impl Scan {
-    pub(super) fn of(surface: &Surface, eye: &Point3<f32>, point_reach: f32) -> Self {
-        let sight = Sight::new(&surface.points, eye, PIXELS);
+    /// `points` and `eye` are about the shape's centre, and `unit` is their unit's length.
+    pub(super) fn of(
+        points: &[Point3<f32>],
+        eye: &Point3<f32>,
+        point_reach: f32,
+        unit: f64,
+    ) -> Self {
+        let sight = Sight::new(points, eye, PIXELS);
         let radius = (point_reach / sight.pixel).clamp(POINT_REACH, 6.0);
         let map = HeightMap::<PIXELS>::smooth(&sight.points, radius, 1.0 + 2.5 * radius);
-        let (mut points, normals) = oriented_pixels(&map);
+        let (mut points, normals, on_edge) = oriented_pixels(&map);
         let count = points.len().max(1) as f32;
         let centre = points.iter().map(|point| point.coords).sum::<Vector3<f32>>() / count;
         let size = (points.iter().map(|point| (point.coords - centre).norm_squared()).sum::<f32>()
@@ -119,19 +129,25 @@ impl Scan {
             .sqrt()
             .max(0.5);
         points.iter_mut().for_each(|point| *point = (*point - centre) / size);
+        let outward = on_edge.iter().filter_map(|&index| {
+            Some((points[index], normals[index].xy().try_normalize(0.1)?.push(0.0)))
+        });
+        let (edge_points, edge_normals): (Vec<_>, Vec<_>) = outward.unzip();
         Self {
+            angles: angles::SCAN_SURFACE.describe(&points, &normals),
+            edges: angles::SCAN_EDGES.describe(&edge_points, &edge_normals),
             pairs: pooled_pairs(&points, &normals),
             outline: outline(&points, &normals),
-            size: f64::from(size * sight.pixel) * surface.size,
+            size: f64::from(size * sight.pixel) * unit,
         }
     }
 }
 
-/// Each drawn pixel with its normal. At an outline the surface curves away.
+/// The drawn pixels, their normals, and which of them lie on an edge, where the surface curves away.
 fn oriented_pixels(
     HeightMap(heights): &HeightMap<PIXELS>,
-) -> (Vec<Point3<f32>>, Vec<Vector3<f32>>) {
-    let (mut points, mut normals) = (Vec::new(), Vec::new());
+) -> (Vec<Point3<f32>>, Vec<Vector3<f32>>, Vec<usize>) {
+    let (mut points, mut normals, mut on_edge) = (Vec::new(), Vec::new(), Vec::new());
     for row in 1..PIXELS - 1 {
         for column in (1..PIXELS - 1).filter(|&column| heights[row][column] > EMPTY) {
             let height = heights[row][column];
@@ -143,13 +159,21 @@ fn oriented_pixels(
                 let on_fall = if on < -STEEPEST { other_side(back) } else { on.min(STEEPEST) };
                 (back_fall + on_fall) / 2.0
             };
-            let x = fall(heights[row][column - 1], heights[row][column + 1]);
-            let y = fall(heights[row - 1][column], heights[row + 1][column]);
+            let around = [
+                heights[row][column - 1],
+                heights[row][column + 1],
+                heights[row - 1][column],
+                heights[row + 1][column],
+            ];
+            let (x, y) = (fall(around[0], around[1]), fall(around[2], around[3]));
+            if around.iter().any(|beside| height - beside > STEEPEST) {
+                on_edge.push(points.len());
+            }
             points.push(Point3::new(column as f32, row as f32, height));
             normals.push(Vector3::new(x, y, 1.0).normalize());
         }
     }
-    (points, normals)
+    (points, normals, on_edge)
 }
 
 fn pooled_pairs(points: &[Point3<f32>], normals: &[Vector3<f32>]) -> Vec<f32> {

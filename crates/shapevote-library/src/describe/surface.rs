@@ -20,7 +20,7 @@ pub(super) struct Surface {
     /// A mesh's exact normal at each point.
     pub(super) facets: Option<Vec<Vector3<f32>>>,
     /// The centroid, in the shape's world coordinates.
-    centre: Point3<f64>,
+    pub(super) centre: Point3<f64>,
     /// The root-mean-square radius, in the shape's unit.
     pub(super) size: f64,
 }

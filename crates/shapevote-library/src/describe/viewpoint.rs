@@ -10,6 +10,9 @@ use super::surface::Surface;
 /// Sensors stand at about this many times a shape's size. Simulated scans are taken from there too.
 pub(super) const USUAL_DISTANCE: f32 = 8.0;
 
+/// A sensor stands outside the shape: at least this many times its size away.
+const LEAST_DISTANCE: f32 = 2.5;
+
 const POINTS: usize = 1024;
 const PIXELS: usize = 40;
 const FIRST_DIRECTIONS: usize = 24;
@@ -23,14 +26,21 @@ const MOST_HIDDEN: f32 = 0.06;
 /// A flat shape is one layer whether it is a scan or not, and is best taken as a whole.
 const LEAST_RELIEF: f32 = 0.12;
 
-/// Two opposite eyes from which the surface is nearly one layer, if there are any.
-pub(super) fn possible_eyes(surface: &Surface) -> Option<[Point3<f32>; 2]> {
+/// The eyes from which the surface is nearly one layer: the world's origin, which the strict test
+/// of a cloud refuses where thin parts cross, or else two opposite ones that a search finds.
+pub(super) fn possible_eyes(surface: &Surface) -> Vec<Point3<f32>> {
     let points = surface.sample(POINTS);
-    let rate = |direction: Vector3<f32>| (hidden_share(&points, &direction), direction);
+    let origin = surface.to_local(&Point3::origin());
+    if origin.coords.norm() > LEAST_DISTANCE && hidden_share(&points, &origin) < MOST_HIDDEN {
+        return vec![origin];
+    }
+    // From far away, so that opposite directions agree.
+    let rate =
+        |direction: Vector3<f32>| (hidden_share(&points, &(direction * 1e4).into()), direction);
     let least = |a: (f32, Vector3<f32>), b: (f32, Vector3<f32>)| if b.0 < a.0 { b } else { a };
     let first =
         (0..FIRST_DIRECTIONS).map(|index| rate(spiral_direction(index, 2 * FIRST_DIRECTIONS)));
-    let mut best = first.reduce(least)?;
+    let mut best = first.fold((f32::MAX, Vector3::z()), least);
     for step in [0.3, 0.2, 0.1, 0.05] {
         let from = best.1;
         best = (0..8)
@@ -41,12 +51,15 @@ pub(super) fn possible_eyes(surface: &Surface) -> Option<[Point3<f32>; 2]> {
     let relief = points.iter().map(|point| point.coords.dot(&toward).powi(2)).sum::<f32>()
         / points.len() as f32;
     let is_possible = hidden < MOST_HIDDEN && relief.sqrt() > LEAST_RELIEF;
-    is_possible.then(|| [1.0, -1.0].map(|side| (toward * side * USUAL_DISTANCE).into()))
+    [1.0, -1.0]
+        .into_iter()
+        .filter(|_| is_possible)
+        .map(|side| (toward * side * USUAL_DISTANCE).into())
+        .collect()
 }
 
-/// As seen from far away, so that opposite directions agree.
-fn hidden_share(points: &[Point3<f32>], direction: &Vector3<f32>) -> f32 {
-    let sight = Sight::new(points, &(direction * 1e4).into(), PIXELS);
+fn hidden_share(points: &[Point3<f32>], eye: &Point3<f32>) -> f32 {
+    let sight = Sight::new(points, eye, PIXELS);
     let HeightMap(heights) = HeightMap::<PIXELS>::highest(&sight.points, 0.5);
     let is_hidden = |point: &&Point3<f32>| {
         let [column, row] =

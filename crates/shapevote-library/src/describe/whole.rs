@@ -68,7 +68,7 @@ impl Whole {
             keypoints.sort_unstable();
             (
                 pairs::histograms::<SHELLS>(&points, &normals, &keypoints, Signs::Arbitrary),
-                angles::describe(&points, &normals),
+                angles::WHOLE.describe(&points, &normals),
             )
         };
         let ((views, grid), (histograms, angles)) = rayon::join(aligned, local);
@@ -102,12 +102,11 @@ impl Whole {
 
 /// The angles between a mesh's exact normals; all 0 for other shapes.
 pub(super) fn facets(surface: &Surface) -> Vec<f32> {
-    let Some(facets) = &surface.facets else { return vec![0.0; angles::LEN] };
+    let Some(facets) = &surface.facets else { return vec![0.0; angles::WHOLE.len()] };
     let sample = stratified_indices(facets.len(), FACET_POINTS);
     let (points, normals): (Vec<_>, Vec<_>) =
         sample.map(|index| (surface.points[index], facets[index])).unzip();
-    let tree = PointTree::new(&points);
-    angles::describe(&in_order(&tree, &points), &in_order(&tree, &normals))
+    angles::WHOLE.describe(&points, &normals)
 }
 
 /// Moves each point onto the plane of its neighbours.

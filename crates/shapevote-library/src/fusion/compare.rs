@@ -55,7 +55,8 @@ impl Batch {
     }
 
     pub(crate) fn push(&mut self, row: &[i8]) {
-        for ((field, values), vectors) in self.kind.split(row).zip(&mut self.fields) {
+        let values = self.kind.unpack(row);
+        for ((field, values), vectors) in self.kind.split(&values).zip(&mut self.fields) {
             vectors.extend(values, field.width);
         }
         self.sizes.push(size_of_row(row));
@@ -70,7 +71,8 @@ pub(crate) struct Query {
 
 impl Query {
     pub(crate) fn new(kind: ShapeKind, row: &[i8]) -> Self {
-        let fields = kind.split(row).map(|(field, values)| {
+        let values = kind.unpack(row);
+        let fields = kind.split(&values).map(|(field, values)| {
             let mut vectors = Vectors::default();
             match field.comparison {
                 Comparison::Aligned(orders) => vectors.extend(&orders.all_of(values), field.width),
@@ -176,7 +178,7 @@ mod tests {
                 Query::new(kind, &rows[0]).distances(&batch).unwrap().iter().zip(&rows)
             {
                 for (((field, query), (_, row)), &found) in
-                    kind.split(&rows[0]).zip(kind.split(row)).zip(found)
+                    kind.split(&kind.unpack(&rows[0])).zip(kind.split(&kind.unpack(row))).zip(found)
                 {
                     approx::assert_relative_eq!(
                         found,

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use shapevote_index::QuantisedIndex;
 
 use super::compare::{Batch, Distances, Query};
+use crate::describe::scan_summary;
 use crate::store::Block;
 use crate::{Error, ShapeKind};
 
@@ -46,10 +47,8 @@ impl Gallery {
             ShapeKind::Whole => self.summary(example).to_vec(),
             ShapeKind::Scan => {
                 let record = self.records[example].read()?;
-                bytemuck::cast_slice(
-                    &record[row * self.kind.row_len()..][..self.kind.summary_len()],
-                )
-                .to_vec()
+                let len = self.kind.row_len();
+                scan_summary(bytemuck::cast_slice(&record[row * len..][..len]))
             }
         })
     }

@@ -46,7 +46,7 @@ impl Described {
         let subject = Subject::new(shape)?;
         let keep = |Description { summary, rows, .. }| (summary, Block::of(&rows));
         Ok((
-            Self([subject.as_whole()?, subject.as_scans(SIMULATED_SCANS)].map(keep)),
+            Self([subject.as_whole()?, subject.as_scans(SIMULATED_SCANS)?].map(keep)),
             subject.kind(),
         ))
     }
@@ -143,14 +143,14 @@ impl Fusion {
             if subject.kind() == ShapeKind::Whole && catalogue.every_class_has_a_whole_shape {
                 subject.as_whole()?
             } else {
-                subject.as_scans(QUERY_SCANS)
+                subject.as_scans(QUERY_SCANS)?
             };
         let first = self.judge(&description, subject.kind(), catalogue)?;
         // A cloud that may be a moved scan is taken as one if that fits the library clearly better.
         let mut bar = first.novelty - SCAN_HANDICAP;
         let mut best = first;
         if best.novelty > 0.0 {
-            for scan in subject.as_moved_scans() {
+            for scan in subject.as_possible_scans() {
                 let answer = self.judge(&scan, ShapeKind::Scan, catalogue)?;
                 if answer.novelty < bar {
                     (bar, best) = (answer.novelty, answer);

@@ -33,13 +33,13 @@ impl Fusion {
         let mut description = if subject.kind() == ShapeKind::Whole && has_whole_shapes {
             subject.as_whole()?
         } else {
-            subject.as_scans(QUERY_SCANS)
+            subject.as_scans(QUERY_SCANS)?
         };
         let mut candidates = self.candidates(&description, options)?;
         let nearest =
             |candidates: &[Candidate]| candidates.first().map_or(f32::MAX, |first| first.distance);
         if nearest(&candidates) > POOR_MATCH {
-            for scan in subject.as_moved_scans() {
+            for scan in subject.as_possible_scans() {
                 let found = self.candidates(&scan, options)?;
                 if nearest(&found) < nearest(&candidates) {
                     (description, candidates) = (scan, found);
