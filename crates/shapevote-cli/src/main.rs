@@ -1,7 +1,5 @@
 //! The `shapevote` command: arguments, progress, tables, JSON and pictures.
 
-#![allow(dead_code)] // Until every command has landed.
-
 mod canvas;
 mod detection;
 mod guard;

@@ -160,7 +160,7 @@ fn no_slip_of_an_output_overwrites_another_file() {
 }
 
 #[test]
-fn the_demo_recognises_its_parts_and_can_be_run_again() {
+fn the_demo_recognises_its_parts_and_the_readmes_commands_run_on_them() {
     let folder = tempfile::tempdir().unwrap();
     for _ in 0..2 {
         let (status, lines, stderr) = run(&folder, "demo");
@@ -168,5 +168,11 @@ fn the_demo_recognises_its_parts_and_can_be_run_again() {
         assert!(lines[..3].iter().map(|line| &line["label"]).eq(["flange", "gear", "bolt"]));
         let parts = lines[4]["parts"].as_array().unwrap();
         assert!(parts.iter().all(|part| part["found"] == part["in_view"] && part["false"] == 0));
+    }
+    let readme = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../README.md")).unwrap();
+    let commands: Vec<_> = readme.lines().filter_map(|line| line.strip_prefix("$ shapevote ")).collect();
+    assert_eq!(commands.len(), 4);
+    for command in commands {
+        succeed(folder.path().join("shapevote-demo"), command);
     }
 }
