@@ -270,8 +270,8 @@ impl Field {
         for lane in 0..LANES {
             samples[lane] = all_slots[places[lane] as usize].into();
         }
-        for lane in 0..LANES {
-            let sample = &self.samples[(samples[lane] as usize).min(last)];
+        for (lane, &sample) in samples.iter().enumerate() {
+            let sample = &self.samples[(sample as usize).min(last)];
             for axis in 0..3 {
                 (found[0].0[axis][lane], found[1].0[axis][lane]) =
                     (sample.position[axis], sample.normal[axis]);
