@@ -184,7 +184,7 @@ impl Viewer {
         match shape {
             Shape::Mesh(mesh) => rendering.draw_mesh(mesh, &self.camera_from_scene, owner),
             Shape::Cloud(cloud) => {
-                let radius = 0.8 * PointTree::new(cloud.points()).spacing();
+                let radius = 1.1 * PointTree::new(cloud.points()).spacing();
                 rendering.draw_points(cloud, &self.camera_from_scene, radius, owner);
             }
             Shape::Depth(image) => self.render(rendering, &image.to_cloud()?.into(), owner)?,

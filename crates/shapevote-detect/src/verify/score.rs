@@ -1,7 +1,8 @@
 //! From evidence to a score: the logistic of a weighted sum of logarithms.
 //!
 //! Every measure is a ratio, so a score means the same for every model and unit. The weights were
-//! fitted to right and wrong poses in simulated scans, by the `calibrate` study of the benchmarks.
+//! fitted to right and wrong poses in simulated scans, but for that of the stance, which is about
+//! the log odds against a chance one. The benchmarks' `detection calibrate` makes such a fit.
 
 use super::Candidate;
 use crate::{Check, Evidence};
@@ -118,7 +119,7 @@ impl Evidence {
     /// against the squared misfit: the cleaner the fit, the less excuse there is.
     pub fn terms(&self) -> [f64; Self::TERMS] {
         let misfit = self.misfit.hypot(LEAST_MISFIT);
-        let excuse = (misfit / USUAL_MISFIT).powi(2);
+        let excuse = self.excuse();
         // The square keeps a plain contradiction from being outweighed by a fine fit elsewhere.
         let beyond_excuse = |share: f64| 0.01 + share / excuse + (share / excuse).powi(2) / 0.5;
         let view = self.view.unwrap_or_default();
@@ -147,18 +148,31 @@ impl Evidence {
         (std::array::from_fn(|at| weights[at] * (terms[at] - TERMS[at].1)), typical)
     }
 
-    pub(crate) fn score(&self) -> f64 {
+    /// The smallest of some ratios that no other evidence makes up for, if under 1.
+    fn least_requirement(&self) -> f64 {
         /// Under this coverage a pose has no evidence for it, however little there is against it.
         const LEAST_COVERAGE: f64 = 0.08;
         /// Nor has it under this constraint, which is that of a plane with one edge.
         const LEAST_CONSTRAINT: f64 = 0.012;
+        /// With more overrun than this, against the squared misfit, the object is a larger one.
+        const MOST_OVERRUN: f64 = 0.5;
+        let ratios = [
+            self.coverage / LEAST_COVERAGE,
+            self.constraint / LEAST_CONSTRAINT,
+            MOST_OVERRUN * self.excuse() / self.overrun,
+        ];
+        ratios.into_iter().fold(1.0, f64::min)
+    }
+
+    fn excuse(&self) -> f64 {
+        (self.misfit.hypot(LEAST_MISFIT) / USUAL_MISFIT).powi(2)
+    }
+
+    pub(crate) fn score(&self) -> f64 {
         let (contributions, typical) = self.contributions();
         let allowance = if self.view.is_some() { REAL_SCAN_ALLOWANCE } else { 0.0 };
-        let odds = (typical + allowance + contributions.iter().sum::<f64>()).exp()
-            * (self.coverage / LEAST_COVERAGE)
-                .min(self.constraint / LEAST_CONSTRAINT)
-                .min(1.0)
-                .powi(6);
+        let log_odds = typical + allowance + contributions.iter().sum::<f64>();
+        let odds = log_odds.exp() * self.least_requirement().powi(6);
         odds / (1.0 + odds)
     }
 

@@ -58,7 +58,10 @@ impl Support {
         let touching = cells()
             .filter(|(_, contact)| within(contact, 1.0))
             .map(|(_, contact)| normal_at(contact));
-        let underside = if sides == Sides::Unknown { underside(touching) } else { None };
+        let has_unseen_side =
+            || (touching.clone().count() as f32) * layer.size.powi(2) < verifier.model.area;
+        let underside =
+            if sides == Sides::Unknown && has_unseen_side() { underside(touching) } else { None };
         for (&cell, &contact) in cells() {
             let normal = || normal_at(&contact);
             if underside
