@@ -1,6 +1,7 @@
 //! The `detect` module, and the simulator and scores that serve it.
 
 use anyhow::Result;
+use shapevote::detect::DetectorOptions;
 use shapevote::eval::{DetectionScore, Yardstick};
 use shapevote::{Detector, Shape};
 
@@ -22,6 +23,8 @@ pub(crate) fn measure(table: &mut Table, inputs: &Inputs) -> Result<()> {
     table.try_time("Scan::search", || scan.search())?;
     table.try_time("Scan::score", || scan.score("part", &pose))?;
     table.try_time("Scan::refine", || scan.refine("part", &pose))?;
+    let paper = Detector::with_options([("part", PART.mesh())], &DetectorOptions::seib2015())?;
+    let scan = table.try_time("Detector::prepare, seib2015", || paper.prepare(&scene))?;
     let matches = table.try_time("Scan::shot_matches", || scan.shot_matches(1))?;
     table.try_time("ShotMatches::findings", || matches.findings(&matches.options()))?;
 
