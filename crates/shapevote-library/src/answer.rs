@@ -10,6 +10,7 @@ const MOST_RANKED: usize = 100;
 /// How much of an object a shape shows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum ShapeKind {
     /// All sides: a mesh, or a cloud that no one viewpoint explains.
     Whole,
@@ -25,12 +26,13 @@ pub struct Classification {
     pub label: String,
     /// The probability that the label is right, if the shape is of one of the library's classes.
     pub score: f32,
-    /// Whether scores were fitted to enough held-out examples to be taken as probabilities.
+    /// Whether there were enough held-out examples to fit the score and the unknown threshold.
     pub calibrated: bool,
     /// Whether the shape resembles nothing in the library. About one in forty shapes of known
     /// classes is called so too. [`Method::Hough`](crate::Method::Hough) never says so.
     pub unknown: bool,
-    /// 0 for a typical shape of a known class, and above 1 for an unknown one.
+    /// 0 for a typical shape of a known class, below that for a close likeness, and above 1 for an
+    /// unknown shape.
     pub novelty: f32,
     /// What the query was taken for.
     pub taken_as: ShapeKind,

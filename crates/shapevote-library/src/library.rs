@@ -92,10 +92,9 @@ impl Library {
             Engine::Hough(hough) => hough.examples()?.map(Described::Hough).collect(),
         };
         let mut trainer = Trainer::with_method(self.method())?;
-        self.examples()
-            .iter()
-            .zip(described)
-            .for_each(|(info, described)| trainer.insert(info.clone(), described));
+        for (place, (info, described)) in self.examples().iter().zip(described).enumerate() {
+            trainer.put(place, info.clone(), described);
+        }
         Ok(trainer)
     }
 

@@ -5,6 +5,7 @@ use crate::Error;
 
 /// How a library describes and compares shapes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Method {
     /// The default: local votes fused with whole-shape and view evidence.
@@ -28,6 +29,7 @@ impl Default for Method {
 
 /// One kind of evidence of the default method.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Source {
     /// Gradient histograms of six depth views along the principal axes.
@@ -38,12 +40,9 @@ pub enum Source {
     Contexts,
     /// Votes of keypoints, each described by its surroundings.
     Parts,
-    /// How often fitted normals are parallel, square or in one plane, by distance.
-    Angles,
-    /// The same of the exact normals, where the query and all labelled examples are meshes.
+    /// How often exact normals are parallel, square or in one plane, by distance. It counts where
+    /// the query and all labelled examples are meshes.
     Facets,
-    /// For scans: point-pair histograms of the visible surface.
-    ScanPairs,
     /// For scans: outline and slopes, by ring and sector.
     ScanOutline,
     /// For scans: how the visible surface bends, by distance.

@@ -46,6 +46,8 @@ pub struct Trainer {
     examples: Vec<Option<(ExampleInfo, Described)>>,
     /// By [`ExampleInfo::identity`].
     places: HashMap<String, usize>,
+    /// By name, of the examples that came from files.
+    places_by_name: HashMap<String, usize>,
 }
 
 impl Trainer {
@@ -65,7 +67,8 @@ impl Trainer {
 
     /// Describes examples in parallel, with only a few shapes in memory at a time.
     ///
-    /// An example replaces one of the same file or name. Fails at the first that cannot be read
+    /// An example replaces one of the same file or name, and keeps its label if it brings none.
+    /// Fails at the first that cannot be read
     /// or has no surface, and names it; those before it stay added.
     pub fn add(&mut self, examples: impl IntoIterator<Item = Example>) -> Result<(), Error> {
         self.add_each(examples, &|_| ControlFlow::Continue(()), |_, error| Err(error))
@@ -135,28 +138,56 @@ impl Trainer {
         })
     }
 
-    pub(crate) fn insert(&mut self, info: ExampleInfo, described: Described) {
-        let place = *self.places.entry(info.identity().to_owned()).or_insert(self.examples.len());
+    fn insert(&mut self, info: ExampleInfo, described: Described) {
+        let known = self.places.get(info.identity()).copied().or_else(|| self.moved(&info.name));
+        self.put(known.unwrap_or(self.examples.len()), info, described);
+    }
+
+    pub(crate) fn put(&mut self, place: usize, mut info: ExampleInfo, described: Described) {
+        if let Some(old) = self.take(place) {
+            info.label = info.label.or(old.label);
+        }
+        self.places.insert(info.identity().to_owned(), place);
+        if info.file.is_some() {
+            self.places_by_name.insert(info.name.clone(), place);
+        }
         self.examples.resize_with(self.examples.len().max(place + 1), || None);
         self.examples[place] = Some((info, described));
+    }
+
+    /// The example of this name, if its file is gone from where it was, as when a folder is moved.
+    fn moved(&self, name: &str) -> Option<usize> {
+        let place = *self.places_by_name.get(name)?;
+        let (info, _) = self.examples[place].as_ref()?;
+        (info.name == name && !Path::new(info.identity()).exists()).then_some(place)
+    }
+
+    fn take(&mut self, place: usize) -> Option<ExampleInfo> {
+        let (info, _) = self.examples.get_mut(place)?.take()?;
+        self.places.remove(info.identity());
+        Some(info)
     }
 
     /// Takes out the example of this file or name. Fails if there is none.
     pub fn remove(&mut self, name: impl AsRef<Path>) -> Result<ExampleInfo, Error> {
         let (path, name) = (name.as_ref(), name.as_ref().to_string_lossy());
-        let by_identity = [located(path).ok(), Some(name.to_string())]
-            .into_iter()
-            .flatten()
-            .find_map(|identity| self.places.get(&identity).copied());
+        let identities = [located(path).ok(), Some(name.to_string())].into_iter().flatten();
+        // A path that leads to some other file from here does not mean the example of that name.
         let by_name = || {
-            self.examples
-                .iter()
-                .position(|example| example.as_ref().is_some_and(|(info, _)| info.name == name))
+            if path.exists() { self.moved(&name) } else { self.places_by_name.get(&*name).copied() }
         };
-        let removed = by_identity.or_else(by_name).and_then(|place| self.examples[place].take());
-        let (info, _) = removed.ok_or_else(|| Error::NoSuchExample(name.into_owned()))?;
-        self.places.remove(info.identity());
-        Ok(info)
+        let place = identities
+            .filter_map(|identity| self.places.get(&identity).copied())
+            .next()
+            .or_else(by_name);
+        place
+            .and_then(|place| self.take(place))
+            .ok_or_else(|| Error::NoSuchExample(name.into_owned()))
+    }
+
+    /// How many examples it holds.
+    pub fn example_count(&self) -> usize {
+        self.places.len()
     }
 
     /// Fits a library to the examples. Fails if there is none.

@@ -20,10 +20,7 @@ pub(crate) fn run(data: &Path, trees: &[PathBuf]) -> Result<()> {
     let sets =
         [queries::read(&data.join("asw/train.csv"))?, queries::read(&data.join("psb/train.csv"))?];
     let trainers = [describe(&sets[0])?, describe(&sets[1])?];
-    use Source::{
-        Angles, Contexts, Facets, Normals, Parts, ScanAngles, ScanEdges, ScanOutline, ScanPairs,
-        Views,
-    };
+    use Source::{Contexts, Facets, Normals, Parts, ScanAngles, ScanEdges, ScanOutline, Views};
     let by_turn = sets.each_ref().map(|set| {
         set.iter().zip(0..).map(|(one, index)| (one.name.clone(), index % FOLDS)).collect()
     });
@@ -32,7 +29,7 @@ pub(crate) fn run(data: &Path, trees: &[PathBuf]) -> Result<()> {
         .map(|seed| changed(&sets[0], seed, queries::scanned))
         .collect::<Result<Vec<_>>>()?
         .concat();
-    for ignored in [&[][..], &[ScanPairs], &[ScanOutline], &[ScanAngles], &[ScanEdges]] {
+    for ignored in [&[][..], &[ScanOutline], &[ScanAngles], &[ScanEdges]] {
         println!(
             "| {ignored:?} | {} |",
             cell(&scans, &cross_validate(&trainers[0], &by_turn[0], &scans, ignored)?)
@@ -50,8 +47,7 @@ pub(crate) fn run(data: &Path, trees: &[PathBuf]) -> Result<()> {
         anyhow::Ok([set.to_vec(), changed(set, 0, queries::noisy_points)?].concat())
     };
     let asked = [with_noisy(&sets[0])?, with_noisy(&sets[1])?];
-    let choices: [&[Source]; 6] =
-        [&[], &[Angles], &[Facets], &[Contexts, Parts], &[Views], &[Normals]];
+    let choices: [&[Source]; 5] = [&[], &[Facets], &[Contexts, Parts], &[Views], &[Normals]];
     for ignored in choices {
         let answers = trials
             .iter()

@@ -5,7 +5,15 @@ use nalgebra::{Point3, Vector3};
 use shapevote_geometry::PointTree;
 
 use super::bins::{between, hellinger};
-use super::pairs::Signs;
+
+/// What a normal's sign means.
+#[derive(Clone, Copy, PartialEq)]
+enum Signs {
+    /// Nothing: only the line that it lies on counts.
+    Arbitrary,
+    /// It faces out of the shape, so hollows differ from bumps.
+    Outward,
+}
 
 /// The bins of one histogram, and how its pairs are drawn.
 pub(crate) struct Layout {
@@ -23,7 +31,7 @@ pub(crate) struct Layout {
 }
 
 /// Finest near parallel, square and flat.
-pub(super) const WHOLE: Layout = Layout {
+pub(super) const FACETS: Layout = Layout {
     first_shell: 0.03,
     shells: 8,
     mutual_cuts: &[0.05, 0.5, 0.85, 0.97, 0.998],

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use shapevote_index::quantise;
 
+use super::gauge::Gauge;
 use super::symmetry::Orders;
 use super::whole::{CONTEXT_LEN, EMBEDDING_LEN, KEYPOINTS, PART_LEN};
 use super::{angles, grid, scan, views};
@@ -44,7 +45,7 @@ impl Field {
     }
 }
 
-static WHOLE_FIELDS: [Field; 6] = [
+static WHOLE_FIELDS: [Field; 5] = [
     Field {
         source: Source::Views,
         comparison: Comparison::Aligned(&views::ORDERS),
@@ -67,7 +68,7 @@ static WHOLE_FIELDS: [Field; 6] = [
         width: CONTEXT_LEN,
         scale: 250.0,
         usual_distance: 0.15,
-        weights: [0.7, 1.0],
+        weights: [0.5, 1.0],
     },
     Field {
         source: Source::Parts,
@@ -75,35 +76,27 @@ static WHOLE_FIELDS: [Field; 6] = [
         width: PART_LEN,
         scale: 250.0,
         usual_distance: 0.2,
-        weights: [1.0, 0.5],
-    },
-    Field {
-        source: Source::Angles,
-        comparison: Comparison::Plain,
-        width: angles::WHOLE.len(),
-        scale: 300.0,
-        usual_distance: 0.22,
-        weights: [0.7, 0.0],
+        weights: [0.6, 0.5],
     },
     Field {
         source: Source::Facets,
         comparison: Comparison::Plain,
-        width: angles::WHOLE.len(),
+        width: angles::FACETS.len(),
         scale: 300.0,
         usual_distance: 0.38,
-        weights: [0.7, 0.0],
+        weights: [0.45, 0.0],
     },
 ];
 
 /// Scans are most of a library, so their values are stored in four bits.
-static SCAN_FIELDS: [Field; 4] = [
+static SCAN_FIELDS: [Field; 3] = [
     Field {
-        source: Source::ScanPairs,
+        source: Source::ScanAngles,
         comparison: Comparison::Plain,
-        width: scan::PAIRS_LEN,
+        width: angles::SCAN_SURFACE.len(),
         scale: 55.0,
-        usual_distance: 0.23,
-        weights: [1.0, 1.0],
+        usual_distance: 0.25,
+        weights: [1.0, 0.7],
     },
     Field {
         source: Source::ScanOutline,
@@ -112,14 +105,6 @@ static SCAN_FIELDS: [Field; 4] = [
         scale: 70.0,
         usual_distance: 0.55,
         weights: [1.0, 1.0],
-    },
-    Field {
-        source: Source::ScanAngles,
-        comparison: Comparison::Plain,
-        width: angles::SCAN_SURFACE.len(),
-        scale: 55.0,
-        usual_distance: 0.25,
-        weights: [0.7, 0.5],
     },
     Field {
         source: Source::ScanEdges,
@@ -142,20 +127,31 @@ impl ShapeKind {
         }
     }
 
-    /// A stored row is its fields, and then its size as a little-endian `f32`.
+    /// A stored row is its fields, and then its gauge.
     pub(crate) fn row_len(self) -> usize {
         let values: usize = self.fields().iter().map(Field::len).sum();
-        size_of::<f32>() + if self == Self::Scan { values / 2 } else { values }
+        self.gauge_len() + if self == Self::Scan { values / 2 } else { values }
+    }
+
+    /// Of a scan's gauge, only the size is stored.
+    fn gauge_len(self) -> usize {
+        if self == Self::Scan { size_of::<f32>() } else { size_of::<Gauge>() }
+    }
+
+    pub(crate) fn gauge(self, row: &[i8]) -> Gauge {
+        let (mut gauge, len) = ([Gauge::of_size(0.0)], self.gauge_len());
+        bytemuck::cast_slice_mut(&mut gauge)[..len].copy_from_slice(&row[row.len() - len..]);
+        gauge[0]
     }
 
     pub(crate) fn summary_len(self) -> usize {
         match self {
             Self::Whole => EMBEDDING_LEN,
-            Self::Scan => scan::PAIRS_LEN,
+            Self::Scan => angles::SCAN_SURFACE.len(),
         }
     }
 
-    pub(super) fn row(self, values: &[&[f32]], size: f64) -> Vec<i8> {
+    pub(super) fn row(self, values: &[&[f32]], gauge: Gauge) -> Vec<i8> {
         let fields = self.fields().iter().zip(values);
         let mut row: Vec<_> =
             fields.flat_map(|(field, values)| quantise(values, field.scale)).collect();
@@ -164,13 +160,13 @@ impl ShapeKind {
             row =
                 low.iter().zip(high).map(|(&low, &high)| low.min(15) | high.min(15) << 4).collect();
         }
-        row.extend((size as f32).to_le_bytes().map(u8::cast_signed));
+        row.extend_from_slice(&bytemuck::cast_slice(&[gauge])[..self.gauge_len()]);
         row
     }
 
     /// A stored row's values, one a byte.
     pub(crate) fn unpack(self, row: &[i8]) -> Cow<'_, [i8]> {
-        let values = &row[..row.len() - size_of::<f32>()];
+        let values = &row[..row.len() - self.gauge_len()];
         match self {
             Self::Whole => values.into(),
             Self::Scan => values
@@ -187,19 +183,8 @@ impl ShapeKind {
     }
 }
 
-pub(crate) fn size_of_row(row: &[i8]) -> f32 {
-    row.last_chunk().map_or(0.0, |size| f32::from_le_bytes(size.map(i8::cast_unsigned)))
-}
-
 /// The summary that one stored row of a scan has as a query of its own.
 pub(crate) fn scan_summary(row: &[i8]) -> Vec<i8> {
     let values = ShapeKind::Scan.unpack(row);
-    values[..scan::PAIRS_LEN].iter().map(|value| value * SCAN_SUMMARY_STEPS).collect()
-}
-
-/// Whether a whole shape's row is of a mesh; other shapes have no facets.
-pub(crate) fn has_facets(row: &[i8]) -> bool {
-    ShapeKind::Whole.split(row).any(|(field, values)| {
-        field.source == Source::Facets && values.iter().any(|&value| value != 0)
-    })
+    values[..angles::SCAN_SURFACE.len()].iter().map(|value| value * SCAN_SUMMARY_STEPS).collect()
 }

@@ -4,6 +4,7 @@
 mod angles;
 mod bins;
 mod frames;
+mod gauge;
 mod grid;
 mod heights;
 mod layout;
@@ -21,14 +22,15 @@ use shapevote_geometry::{Mesh, PointCloud, Shape};
 use shapevote_index::quantise;
 pub use whole::EMBEDDING_LEN;
 
-pub(crate) use self::layout::{Comparison, Field, has_facets, scan_summary, size_of_row};
+pub(crate) use self::gauge::Gauge;
+pub(crate) use self::layout::{Comparison, Field, scan_summary};
 use self::scan::Scan;
 use self::surface::Surface;
 use self::whole::Whole;
 use crate::{Error, ShapeKind};
 
-/// Simulated scans of each whole example. Twenty cost a point of accuracy.
-pub(crate) const SIMULATED_SCANS: usize = 32;
+/// Simulated scans of each whole example: six along its axes, and the rest from all around.
+pub(crate) const SIMULATED_SCANS: usize = 38;
 
 /// From an embedding to bytes.
 const EMBEDDING_SCALE: f32 = 500.0;
@@ -77,14 +79,17 @@ impl<'a> Subject<'a> {
     }
 
     pub(crate) fn as_whole(&self) -> Result<Description, Error> {
-        let (whole, facets) =
-            rayon::join(|| Whole::of(&self.surface), || whole::facets(&self.surface));
+        let exact = || {
+            (
+                whole::facets(&self.surface),
+                self.mesh.map_or(Gauge::of_size(self.surface.size), Gauge::of_mesh),
+            )
+        };
+        let (whole, (facets, gauge)) = rayon::join(|| Whole::of(&self.surface), exact);
         let whole = whole?;
         let kind = ShapeKind::Whole;
-        let rows = kind.row(
-            &[&whole.views, &whole.grid, &whole.contexts, &whole.parts, &whole.angles, &facets],
-            self.surface.size,
-        );
+        let rows =
+            kind.row(&[&whole.views, &whole.grid, &whole.contexts, &whole.parts, &facets], gauge);
         Ok(Description { kind, summary: quantise(&whole.embedding(), EMBEDDING_SCALE), rows })
     }
 
@@ -104,6 +109,8 @@ impl<'a> Subject<'a> {
     }
 
     fn seen_from(&self, eye: &Point3<f32>) -> Description {
+        // From close by, perspective would distort the view. The points themselves are true.
+        let eye = &(eye * (viewpoint::USUAL_DISTANCE / eye.coords.norm().max(1e-6)).max(1.0));
         let reach = scan::point_reach(&self.surface, eye);
         Description::of_scans(&[Scan::of(&self.surface.points, eye, reach, self.surface.size)])
     }
@@ -112,10 +119,10 @@ impl<'a> Subject<'a> {
 impl Description {
     fn of_scans(scans: &[Scan]) -> Self {
         let kind = ShapeKind::Scan;
-        let pairs: Vec<f32> = scans.iter().flat_map(|scan| &scan.pairs).copied().collect();
-        let mean = &bins::mean_and_spread(&pairs, scan::PAIRS_LEN)[..scan::PAIRS_LEN];
+        let angles: Vec<f32> = scans.iter().flat_map(|scan| &scan.angles).copied().collect();
+        let mean = &bins::mean_and_spread(&angles, kind.summary_len())[..kind.summary_len()];
         let row = |scan: &Scan| {
-            kind.row(&[&scan.pairs, &scan.outline, &scan.angles, &scan.edges], scan.size)
+            kind.row(&[&scan.angles, &scan.outline, &scan.edges], Gauge::of_size(scan.size))
         };
         Self {
             kind,

@@ -1,7 +1,8 @@
 //! How the rest of a surface lies as seen from a keypoint: histograms of point-pair features.
 //!
 //! A pair has a distance, the angle of each normal to the line between the points, and the angle
-//! between the normals (Wahl, Hillenbrand and Hirzinger 2003). No reference frame is needed.
+//! between the normals (Wahl, Hillenbrand and Hirzinger 2003). No reference frame is needed,
+//! and the normals' signs do not matter.
 
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
@@ -17,24 +18,14 @@ const REACH: f32 = 3.0;
 /// Points whose shares are summed in registers before the histograms are touched.
 const BATCH: usize = 4;
 
-/// What a normal's sign means.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Signs {
-    /// Nothing: only the line that it lies on counts.
-    Arbitrary,
-    /// It faces the sensor, so hollows differ from bumps.
-    Outward,
-}
-
 /// For each keypoint, `SHELLS` rows of [`ANGLES`] bins. Shells widen with the distance, and each
 /// is divided by about the area that it holds.
 pub(super) fn histograms<const SHELLS: usize>(
     points: &[Point3<f32>],
     normals: &[Vector3<f32>],
     keypoints: &[usize],
-    signs: Signs,
 ) -> Vec<[[f32; ANGLES]; SHELLS]> {
-    histograms_at(Level::new(), points, normals, keypoints, signs)
+    histograms_at(Level::new(), points, normals, keypoints)
 }
 
 fn histograms_at<const SHELLS: usize>(
@@ -42,14 +33,12 @@ fn histograms_at<const SHELLS: usize>(
     points: &[Point3<f32>],
     normals: &[Vector3<f32>],
     keypoints: &[usize],
-    signs: Signs,
 ) -> Vec<[[f32; ANGLES]; SHELLS]> {
     let places = PointBlock::pack(keypoints.iter().map(|&index| points[index].into()));
     let ways = PointBlock::pack(keypoints.iter().map(|&index| normals[index].into()));
     let mut histograms = Vec::with_capacity(keypoints.len());
     for keypoints in places.iter().zip(&ways) {
-        let sums: [_; SHELLS] =
-            dispatch!(level, simd => fill(simd, keypoints, points, normals, signs));
+        let sums: [_; SHELLS] = dispatch!(level, simd => fill(simd, keypoints, points, normals));
         histograms.extend((0..PointBlock::LEN).map(|lane| {
             std::array::from_fn(|shell| {
                 sums[shell].map(|bin| bin[lane] / ((shell + 1) * (shell + 1)) as f32)
@@ -67,7 +56,6 @@ fn fill<S: Simd, const SHELLS: usize>(
     (places, ways): (&PointBlock, &PointBlock),
     points: &[Point3<f32>],
     normals: &[Vector3<f32>],
-    signs: Signs,
 ) -> [[[f32; 16]; ANGLES]; SHELLS] {
     let (zero, one) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
     let (mut place, mut way) = ([zero; 3], [zero; 3]);
@@ -85,13 +73,9 @@ fn fill<S: Simd, const SHELLS: usize>(
             let (x, y, z) = (place[0] - point.x, place[1] - point.y, place[2] - point.z);
             let distance = (x * x + y * y + z * z).sqrt();
             let inverse = distance.max(1e-6).recip();
-            let own = -(x * way[0] + y * way[1] + z * way[2]) * inverse;
+            let own = (x * way[0] + y * way[1] + z * way[2]) * inverse;
             let other = (x * normal.x + y * normal.y + z * normal.z) * inverse;
             let mutual = way[0] * normal.x + way[1] * normal.y + way[2] * normal.z;
-            let (own, other, mutual) = match signs {
-                Signs::Arbitrary => (own.abs() * 2.0 - 1.0, other.abs() * 2.0 - 1.0, mutual),
-                Signs::Outward => (own, other, (mutual + 1.0) * 0.5),
-            };
             // The keypoint itself goes to no shell.
             let shell = (distance * (last * last / REACH)).sqrt().min(last);
             shells[pair] = distance.simd_gt(1e-6).select(shell, -one);
@@ -121,10 +105,11 @@ fn fill<S: Simd, const SHELLS: usize>(
     sums.map(|shell| shell.map(Into::into))
 }
 
-/// The shares of bins at −1, 0 and 1.
+/// The shares of three bins over the size of a cosine.
 #[inline(always)]
-fn thirds<S: Simd>(value: f32x16<S>) -> [f32x16<S>; 3] {
-    [(-value).max(0.0), (-value.abs() + 1.0).max(0.0), value.max(0.0)]
+fn thirds<S: Simd>(cosine: f32x16<S>) -> [f32x16<S>; 3] {
+    let place = cosine.abs() * 2.0 - 1.0;
+    [(-place).max(0.0), (-place.abs() + 1.0).max(0.0), place.max(0.0)]
 }
 
 /// A shell's bins with only two for each angle: the middle ones are shared out.
@@ -144,7 +129,6 @@ mod tests {
         points: &[Point3<f32>],
         normals: &[Vector3<f32>],
         keypoint: usize,
-        signs: Signs,
     ) -> [[f32; ANGLES]; 6] {
         let hat = |value: f32, bin: usize| (1.0 - (value - bin as f32).abs()).max(0.0);
         let mut histogram = [[0.0; ANGLES]; 6];
@@ -155,9 +139,7 @@ mod tests {
                 -normals[other].dot(&step.normalize()),
                 normals[keypoint].dot(&normals[other]),
             ];
-            let [a, b, c] = cosines.map(|cosine| {
-                if signs == Signs::Outward { cosine + 1.0 } else { 2.0 * cosine.abs() }
-            });
+            let [a, b, c] = cosines.map(|cosine| 2.0 * cosine.abs());
             let place = 5.0 * (step.norm() / REACH).sqrt().min(1.0);
             for (shell, bins) in histogram.iter_mut().enumerate() {
                 for (bin, sum) in bins.iter_mut().enumerate() {
@@ -182,16 +164,11 @@ mod tests {
         let mut levels = vec![Level::new(), Level::baseline()];
         #[cfg(target_arch = "x86_64")]
         levels.extend(Level::new().as_avx2().map(Level::Avx2));
-        for (level, signs) in levels
-            .into_iter()
-            .flat_map(|level| [(level, Signs::Arbitrary), (level, Signs::Outward)])
-        {
+        for level in levels {
             for (found, &keypoint) in
-                histograms_at::<6>(level, &points, &normals, &keypoints, signs)
-                    .iter()
-                    .zip(&keypoints)
+                histograms_at::<6>(level, &points, &normals, &keypoints).iter().zip(&keypoints)
             {
-                let expected = plain(&points, &normals, keypoint, signs);
+                let expected = plain(&points, &normals, keypoint);
                 approx::assert_abs_diff_eq!(
                     found.as_flattened(),
                     expected.as_flattened(),

@@ -3,12 +3,11 @@
 use std::sync::LazyLock;
 
 use nalgebra::{Point3, Vector2, Vector3};
-use shapevote_geometry::{PointTree, stratified_indices};
+use shapevote_geometry::PointTree;
 
 use super::angles;
-use super::bins::{around, between, hellinger, mean_and_spread, turns};
+use super::bins::{around, between, hellinger, turns};
 use super::heights::{EMPTY, HeightMap};
-use super::pairs::{self, ANGLES, Signs};
 use super::surface::Surface;
 use super::symmetry::Orders;
 
@@ -20,12 +19,6 @@ const STEEPEST: f32 = 4.0;
 
 /// How far a point reaches, in pixels or in point spacings, whichever is more.
 pub(super) const POINT_REACH: f32 = 0.6;
-
-const PAIR_POINTS: usize = 384;
-const KEYPOINTS: usize = 48;
-const SHELLS: usize = 8;
-const PAIR_LEN: usize = (SHELLS - 1) * ANGLES;
-pub(crate) const PAIRS_LEN: usize = 2 * PAIR_LEN;
 
 const RINGS: usize = 3;
 const SECTORS: usize = 12;
@@ -49,8 +42,6 @@ pub(crate) static ORDERS: LazyLock<Orders> = LazyLock::new(|| {
 });
 
 pub(super) struct Scan {
-    /// The mean and spread of point-pair histograms.
-    pub(super) pairs: Vec<f32>,
     /// Which way the surface falls off, by ring and sector.
     pub(super) outline: Vec<f32>,
     /// Angles between pairs of pixels, and between pairs of edge pixels.
@@ -136,7 +127,6 @@ impl Scan {
         Self {
             angles: angles::SCAN_SURFACE.describe(&points, &normals),
             edges: angles::SCAN_EDGES.describe(&edge_points, &edge_normals),
-            pairs: pooled_pairs(&points, &normals),
             outline: outline(&points, &normals),
             size: f64::from(size * sight.pixel) * unit,
         }
@@ -174,18 +164,6 @@ fn oriented_pixels(
         }
     }
     (points, normals, on_edge)
-}
-
-fn pooled_pairs(points: &[Point3<f32>], normals: &[Vector3<f32>]) -> Vec<f32> {
-    let sample = stratified_indices(points.len(), PAIR_POINTS);
-    let (points, normals): (Vec<_>, Vec<_>) =
-        sample.map(|index| (points[index], normals[index])).unzip();
-    let keypoints: Vec<_> = stratified_indices(points.len(), KEYPOINTS).collect();
-    let histograms = pairs::histograms::<SHELLS>(&points, &normals, &keypoints, Signs::Outward);
-    let mut rows: Vec<f32> =
-        histograms.iter().flat_map(|shells| shells[1..].as_flattened()).copied().collect();
-    rows.chunks_exact_mut(PAIR_LEN).for_each(hellinger);
-    mean_and_spread(&rows, PAIR_LEN)
 }
 
 fn outline(points: &[Point3<f32>], normals: &[Vector3<f32>]) -> Vec<f32> {

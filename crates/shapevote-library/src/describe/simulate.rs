@@ -2,8 +2,9 @@
 
 use nalgebra::{Isometry3, Point2, Point3, UnitQuaternion, Vector3};
 use rayon::prelude::*;
-use shapevote_geometry::{Camera, Mesh, PointTree, Rendering, spiral_direction};
+use shapevote_geometry::{Camera, Mesh, Orientation, PointTree, Rendering, spiral_direction};
 
+use super::frames;
 use super::scan::{POINT_REACH, Scan};
 use super::surface::Surface;
 use super::viewpoint::USUAL_DISTANCE;
@@ -15,7 +16,10 @@ const PIXELS: usize = 128;
 /// Finer meshes are quicker to draw from their points.
 const MOST_TRIANGLES: usize = 200_000;
 
-/// `count` scans from all around. `mesh` is what the surface was sampled from, if it was.
+/// Points that a shape's axes are found from.
+const AXIS_POINTS: usize = 2048;
+
+/// `count` scans, more than six, from all around. `mesh` is what the surface was sampled from, if it was.
 pub(super) fn scans(
     surface: &Surface,
     mesh: Option<&Mesh>,
@@ -28,8 +32,8 @@ pub(super) fn scans(
     let focal = PIXELS as f32 / 2.0 * (distance * distance - radius * radius).sqrt() / radius;
     let camera = Camera::centred([PIXELS; 2], focal.into())?;
     let mesh = mesh.filter(|mesh| mesh.triangles().len() <= MOST_TRIANGLES);
-    let scan = |index| {
-        let eye = Point3::from(spiral_direction(index, count) * distance);
+    let scan = |direction: Vector3<f32>| {
+        let eye = Point3::from(direction * distance);
         let seen = mesh.map(|mesh| seen_points(mesh, surface, camera, &eye));
         // A sheet seen edge-on, or a wire, may fall between the pixels.
         match seen.filter(|seen| seen.len() >= PIXELS / 4) {
@@ -37,7 +41,17 @@ pub(super) fn scans(
             None => Scan::of(&surface.points, &eye, *gaps, surface.size),
         }
     };
-    Ok((0..count).into_par_iter().map(scan).collect())
+    Ok(directions(surface, count)?.into_par_iter().map(scan).collect())
+}
+
+/// Parts often lie flat under a camera, and seen squarely they look unlike any slanted view.
+fn directions(surface: &Surface, count: usize) -> Result<Vec<Vector3<f32>>, Error> {
+    let points = surface.sample(AXIS_POINTS);
+    let normals = PointTree::new(&points).normals(10, Orientation::Either)?;
+    let [_, facing] = frames::principal_and_facing(&points, &normals);
+    let square = facing.axes.column_iter().flat_map(|axis| [axis.into_owned(), -axis]);
+    let slanted = (0..count - 6).map(|index| spiral_direction(index, count - 6));
+    Ok(slanted.chain(square).collect())
 }
 
 /// One point a pixel, in the surface's coordinates.

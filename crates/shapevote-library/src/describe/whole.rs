@@ -4,7 +4,7 @@ use nalgebra::Point3;
 use shapevote_geometry::{Orientation, PointTree, farthest_keypoints, stratified_indices};
 
 use super::bins::{hellinger, mean_and_spread};
-use super::pairs::{self, ANGLES, Signs};
+use super::pairs::{self, ANGLES};
 use super::surface::Surface;
 use super::{angles, frames, grid, views};
 use crate::Error;
@@ -42,20 +42,18 @@ pub(super) struct Whole {
     pub(super) contexts: Vec<f32>,
     /// For each keypoint, its surroundings in more detail.
     pub(super) parts: Vec<f32>,
-    pub(super) angles: Vec<f32>,
 }
 
 impl Whole {
     pub(super) fn of(surface: &Surface) -> Result<Self, Error> {
         let mut dense = surface.sample(VIEW_POINTS);
         if surface.facets.is_none() {
-            dense = denoised(&dense)?;
+            dense = denoised(&filled(dense)?)?;
         }
         let points: Vec<_> =
             stratified_indices(dense.len(), POINTS).map(|index| dense[index]).collect();
         let tree = PointTree::new(&points);
-        let normals =
-            tree.normals(NORMAL_NEIGHBOURS.min(3 + points.len() / 16), Orientation::Either)?;
+        let normals = tree.normals(NORMAL_NEIGHBOURS, Orientation::Either)?;
         let (points, normals) = (in_order(&tree, &points), in_order(&tree, &normals));
         let aligned = || {
             let [principal, facing] = frames::principal_and_facing(&surface.points, &normals);
@@ -66,12 +64,9 @@ impl Whole {
             let mut keypoints: Vec<_> =
                 farthest.iter().cycle().take(KEYPOINTS).map(|&index| index as usize).collect();
             keypoints.sort_unstable();
-            (
-                pairs::histograms::<SHELLS>(&points, &normals, &keypoints, Signs::Arbitrary),
-                angles::WHOLE.describe(&points, &normals),
-            )
+            pairs::histograms::<SHELLS>(&points, &normals, &keypoints)
         };
-        let ((views, grid), (histograms, angles)) = rayon::join(aligned, local);
+        let ((views, grid), histograms) = rayon::join(aligned, local);
         let mut contexts: Vec<f32> = histograms.iter().flatten().flat_map(pairs::coarser).collect();
         let mut parts: Vec<f32> = histograms
             .iter()
@@ -80,7 +75,7 @@ impl Whole {
             .collect();
         contexts.chunks_exact_mut(CONTEXT_LEN).for_each(hellinger);
         parts.chunks_exact_mut(PART_LEN).for_each(hellinger);
-        Ok(Self { views, grid, contexts, parts, angles })
+        Ok(Self { views, grid, contexts, parts })
     }
 
     /// One vector of unit length that needs no alignment.
@@ -102,11 +97,26 @@ impl Whole {
 
 /// The angles between a mesh's exact normals; all 0 for other shapes.
 pub(super) fn facets(surface: &Surface) -> Vec<f32> {
-    let Some(facets) = &surface.facets else { return vec![0.0; angles::WHOLE.len()] };
+    let Some(facets) = &surface.facets else { return vec![0.0; angles::FACETS.len()] };
     let sample = stratified_indices(facets.len(), FACET_POINTS);
     let (points, normals): (Vec<_>, Vec<_>) =
         sample.map(|index| (surface.points[index], facets[index])).unzip();
-    angles::WHOLE.describe(&points, &normals)
+    angles::FACETS.describe(&points, &normals)
+}
+
+/// Adds points between neighbours until there are [`POINTS`], so that sparse clouds have no gaps.
+fn filled(mut points: Vec<Point3<f32>>) -> Result<Vec<Point3<f32>>, Error> {
+    let count = points.len();
+    if count < POINTS {
+        let (graph, mut rng) =
+            (PointTree::new(&points).neighbour_graph(7)?, fastrand::Rng::with_seed(0));
+        for index in (0..count).cycle().take(POINTS - count) {
+            let other =
+                rng.choice(&graph.neighbours(index)[1..]).map_or(index, |&other| other as usize);
+            points.push(points[index].lerp(&points[other], 0.25 + 0.35 * rng.f32()));
+        }
+    }
+    Ok(points)
 }
 
 /// Moves each point onto the plane of its neighbours.

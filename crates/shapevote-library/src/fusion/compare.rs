@@ -5,11 +5,11 @@ use fearless_simd_macros::simd;
 use rayon::prelude::*;
 use shapevote_index::dot_products;
 
-use crate::describe::{Comparison, Field, size_of_row};
+use crate::describe::{Comparison, Field, Gauge};
 use crate::{Error, ShapeKind};
 
 /// The most fields of any kind of row.
-pub(crate) const FIELDS: usize = 6;
+pub(crate) const FIELDS: usize = 5;
 
 /// Squared distances by field; 0 past the last.
 pub(crate) type Distances = [f32; FIELDS];
@@ -46,12 +46,12 @@ fn push_norms<S: Simd>(_: S, values: &[i8], width: usize, norms: &mut Vec<i32>) 
 pub(crate) struct Batch {
     kind: ShapeKind,
     fields: [Vectors; FIELDS],
-    pub(crate) sizes: Vec<f32>,
+    pub(crate) gauges: Vec<Gauge>,
 }
 
 impl Batch {
     pub(crate) fn new(kind: ShapeKind) -> Self {
-        Self { kind, fields: Default::default(), sizes: Vec::new() }
+        Self { kind, fields: Default::default(), gauges: Vec::new() }
     }
 
     pub(crate) fn push(&mut self, row: &[i8]) {
@@ -59,14 +59,14 @@ impl Batch {
         for ((field, values), vectors) in self.kind.split(&values).zip(&mut self.fields) {
             vectors.extend(values, field.width);
         }
-        self.sizes.push(size_of_row(row));
+        self.gauges.push(self.kind.gauge(row));
     }
 }
 
 /// One row, with every order of its aligned fields.
 pub(crate) struct Query {
     fields: Vec<(&'static Field, Vectors)>,
-    pub(crate) size: f32,
+    pub(crate) gauge: Gauge,
 }
 
 impl Query {
@@ -80,13 +80,13 @@ impl Query {
             }
             (field, vectors)
         });
-        Self { fields: fields.collect(), size: size_of_row(row) }
+        Self { fields: fields.collect(), gauge: kind.gauge(row) }
     }
 
     /// The distances to each row of a batch of the same kind.
     pub(crate) fn distances(&self, batch: &Batch) -> Result<Vec<Distances>, Error> {
         let by_field = self.fields.par_iter().zip(&batch.fields).map(|((field, query), rows)| {
-            let mut distances = Vec::with_capacity(batch.sizes.len());
+            let mut distances = Vec::with_capacity(batch.gauges.len());
             let per_row = field.len() / field.width;
             let vectors = VECTORS_PER_JOB / per_row * per_row;
             for (values, norms) in rows.values.chunks(vectors * field.width).zip(rows.norms.chunks(vectors)) {
@@ -102,7 +102,7 @@ impl Query {
         let of_row = |row| {
             std::array::from_fn(|field| by_field.get(field).map_or(0.0, |all: &Vec<f32>| all[row]))
         };
-        Ok((0..batch.sizes.len()).map(of_row).collect())
+        Ok((0..batch.gauges.len()).map(of_row).collect())
     }
 }
 

@@ -99,6 +99,15 @@ impl Gallery {
 }
 
 pub(super) fn hits(query: &Query, rows: &[RowId], batch: &Batch) -> Result<Vec<Hit>, Error> {
-    let found = rows.iter().zip(query.distances(batch)?).zip(&batch.sizes);
-    Ok(found.map(|((row, distances), &size)| Hit { example: row.0, distances, size }).collect())
+    let found = rows.iter().zip(query.distances(batch)?).zip(&batch.gauges).map(
+        |((row, distances), gauge)| {
+            let difference = query.gauge.difference(gauge);
+            Hit {
+                example: row.0,
+                distances: distances.map(|distance| distance * difference),
+                size: gauge.size,
+            }
+        },
+    );
+    Ok(found.collect())
 }

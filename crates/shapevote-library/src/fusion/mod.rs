@@ -25,12 +25,12 @@ use self::gallery::Gallery;
 use self::metric::{Metric, Purpose};
 pub(crate) use self::saved::SavedFusion;
 use crate::catalogue::Catalogue;
-use crate::describe::{Description, SIMULATED_SCANS, Subject, has_facets, size_of_row};
+use crate::describe::{Description, Gauge, SIMULATED_SCANS, Subject};
 use crate::store::Block;
 use crate::{Classification, Error, FusionOptions, ShapeKind, Source};
 
 /// Scans that are simulated of a whole query, where the examples are scans.
-const QUERY_SCANS: usize = 12;
+const QUERY_SCANS: usize = 16;
 
 /// Flat whole shapes look like scans, and one view fits some example more easily than all do.
 const SCAN_HANDICAP: f32 = 0.5;
@@ -64,8 +64,8 @@ pub(crate) struct Fusion {
     /// In the order of [`KINDS`].
     experts: Vec<Expert>,
     companies: Vec<Company>,
-    /// Each example's size as a whole.
-    sizes: Vec<f32>,
+    /// Each example's, as a whole.
+    gauges: Vec<Gauge>,
 }
 
 impl Fusion {
@@ -85,12 +85,14 @@ impl Fusion {
                 ControlFlow::Continue(()) => Ok(()),
                 ControlFlow::Break(()) => Err(Error::Cancelled),
             };
-        let (mut sizes, mut are_all_meshes) = (Vec::new(), true);
-        for (Described([(_, whole), _]), class) in examples.iter().zip(&catalogue.classes) {
-            let row = whole.read()?;
-            sizes.push(size_of_row(bytemuck::cast_slice(&row)));
-            are_all_meshes &= class.is_none() || has_facets(bytemuck::cast_slice(&row));
-        }
+        let gauges = examples.iter().map(|Described([(_, whole), _])| {
+            Ok(ShapeKind::Whole.gauge(bytemuck::cast_slice(&whole.read()?)))
+        });
+        let gauges: Vec<_> = gauges.collect::<Result<_, Error>>()?;
+        let are_all_meshes = gauges
+            .iter()
+            .zip(&catalogue.classes)
+            .all(|(gauge, class)| class.is_none() || gauge.is_of_mesh());
         let expert = |kind: ShapeKind| {
             let parts = || examples.iter().map(|example| &example.0[kind as usize]);
             let summaries: Vec<i8> = parts().flat_map(|(summary, _)| summary).copied().collect();
@@ -119,7 +121,7 @@ impl Fusion {
         let experts = KINDS.into_par_iter().map(expert).collect::<Result<Vec<_>, _>>()?;
         let companies =
             Company::of_every_example(&experts[0].gallery, &experts[0].search_metric, &step)?;
-        Ok(Self { options: options.clone(), experts, companies, sizes })
+        Ok(Self { options: options.clone(), experts, companies, gauges })
     }
 
     pub(crate) fn described(&self, example: usize) -> Described {
@@ -168,9 +170,9 @@ impl Fusion {
     ) -> Result<Classification, Error> {
         let Expert { gallery, classifier, .. } = self.expert(description.kind);
         let basis = Basis { gallery, catalogue, shortlist: self.options.shortlist };
-        let is_mesh = description.kind == ShapeKind::Whole && has_facets(&description.rows);
-        let head = &classifier.heads[if is_mesh { classifier.heads.len() - 1 } else { 0 }];
         let queries = queries(description);
+        let is_mesh = queries[0].gauge.is_of_mesh();
+        let head = &classifier.heads[if is_mesh { classifier.heads.len() - 1 } else { 0 }];
         let mut logits = vec![0.0; catalogue.labels.len()];
         for query in &queries {
             let hits = classifier.hits(basis, query, &description.summary)?;

@@ -12,7 +12,7 @@ use crate::describe::SIMULATED_SCANS;
 use crate::store::{self, Block, Blocks};
 use crate::{Error, FusionOptions, ShapeKind};
 
-/// What goes into the header. The blocks are the companies, the sizes, and for each kind of row
+/// What goes into the header. The blocks are the companies, the gauges, and for each kind of row
 /// the summaries, each head's coefficients, and one record an example.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct SavedFusion {
@@ -31,7 +31,7 @@ impl Fusion {
     pub(crate) fn to_saved(&self) -> (SavedFusion, Vec<Block>) {
         let companies: Vec<u32> =
             self.companies.iter().flat_map(|company| company.to_words()).collect();
-        let mut blocks = vec![Block::of(&companies), Block::of(&self.sizes)];
+        let mut blocks = vec![Block::of(&companies), Block::of(&self.gauges)];
         let experts = KINDS.map(|kind| {
             let Expert { gallery, search_metric, classifier } = self.expert(kind);
             blocks.push(Block::of(gallery.summaries.rows()));
@@ -54,9 +54,9 @@ impl Fusion {
         saved.options.check()?;
         let words: Vec<u32> = blocks.next()?.values()?;
         let companies: Vec<_> = words.as_chunks().0.iter().map_while(Company::from_words).collect();
-        let sizes: Vec<f32> = blocks.next()?.values()?;
+        let gauges: Vec<_> = blocks.next()?.values()?;
         store::require(
-            [companies.len(), sizes.len()] == [catalogue.examples.len(); 2],
+            [companies.len(), gauges.len()] == [catalogue.examples.len(); 2],
             "nearest examples or sizes",
         )?;
         let experts = KINDS
@@ -67,7 +67,7 @@ impl Fusion {
             options: saved.options,
             experts: experts.collect::<Result<_, _>>()?,
             companies,
-            sizes,
+            gauges,
         })
     }
 }

@@ -77,18 +77,27 @@ impl Fusion {
         let queries = queries(description);
         let wanted = self.options.shortlist.max(options.top);
         // Sizes are sifted first, or examples of other sizes would fill the shortlist.
-        let ranked = if options.size_tolerance.is_some() { self.sizes.len() } else { wanted };
+        let ranked = if options.size_tolerance.is_some() { self.gauges.len() } else { wanted };
         let mut shortlist = gallery.shortlists(&description.summary, ranked)?.concat();
         let slack = if description.kind == ShapeKind::Scan { SCAN_SIZE_SLACK } else { 1.0 };
-        shortlist.retain(|&example| options.allows(self.sizes[example] / queries[0].size, slack));
+        shortlist.retain(|&example| {
+            options.allows(self.gauges[example].size / queries[0].gauge.size, slack)
+        });
         shortlist.truncate(wanted);
+        // Among thousands of like parts, the short vectors alone could miss a copy.
+        let differences =
+            self.gauges.iter().map(|gauge| queries[0].gauge.difference(gauge)).zip(0..);
+        let likeliest = differences
+            .filter(|&(difference, _)| difference < 1.0)
+            .min_by(|a, b| a.0.total_cmp(&b.0));
+        shortlist.extend(likeliest.map(|(_, example)| example));
 
         let mut candidates = Vec::new();
         for query in &queries {
             candidates.extend(gallery.compare(query, &shortlist)?.iter().map(|hit| Candidate {
                 example: hit.example,
                 distance: search_metric.distance(&hit.distances),
-                size_ratio: hit.size / query.size,
+                size_ratio: hit.size / query.gauge.size,
             }));
         }
         candidates

@@ -18,6 +18,9 @@ const RIVALS: usize = 32;
 /// This share of the shapes of known classes is called unknown.
 const FALSE_ALARMS: f32 = 0.025;
 
+/// In logits: the worth of a third of the median distance between examples.
+const FEW_TRIALS_MARGIN: f32 = USUAL_NEAREST / 3.0;
+
 /// The weights before any fit: the ridge's, and that of all the nearest distances together.
 const USUAL_RIDGE: f32 = 8.0;
 const USUAL_NEAREST: f32 = 5.0;
@@ -112,8 +115,9 @@ impl Weights {
             .collect();
         // Too few trials show no tail. Then a shape must fit better than the classes fit each other.
         let between_classes = quantile(&mut foreign, 0.5).filter(|_| !self.calibrated);
-        let tail = quantile(&mut own, FALSE_ALARMS)
-            .filter(|_| has_rivals || examples >= FEWEST_TO_CALIBRATE);
+        // The worst of a few trials is not yet the worst that a known class gives.
+        let margin = if examples < FEWEST_TO_CALIBRATE { FEW_TRIALS_MARGIN } else { 0.0 };
+        let tail = quantile(&mut own, FALSE_ALARMS).map(|tail| tail - margin);
         self.strangest =
             tail.into_iter().chain(between_classes).reduce(f32::min).unwrap_or(self.strangest);
         self.typical = quantile(&mut own, 0.5).unwrap_or(f32::MIN).max(self.strangest + 1.0);

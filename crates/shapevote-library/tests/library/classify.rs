@@ -1,6 +1,6 @@
 use nalgebra::{Isometry3, Vector3};
 use shapevote_eval::Family;
-use shapevote_geometry::{Mesh, PointCloud, Shape, spiral_direction};
+use shapevote_geometry::{Camera, Mesh, PointCloud, Shape, View, spiral_direction};
 use shapevote_library::{Error, Example, Library, Method, ShapeKind, Trainer, embed};
 
 use crate::{LIBRARY, example, examples, pose, scan, world_points};
@@ -202,4 +202,40 @@ fn degenerate_clouds_give_finite_answers_or_errors() {
         }
     }
     assert!(answered > 15, "{answered}");
+}
+
+#[test]
+fn known_parts_are_known_seen_squarely_from_close_by_and_from_few_points() {
+    let (mut right, mut known) = ([0; 3], [0; 3]);
+    for family in Family::ALL {
+        let mesh = family.member(0);
+        let view = |focal, view: View| {
+            let camera = Camera::centred([400, 300], focal).unwrap();
+            Shape::from(mesh.render_filling(&camera, &view.camera_from_world()).unwrap())
+        };
+        let forms = [
+            view(900.0, View::Front),
+            view(175.0, View::LeftDiagonal),
+            mesh.sample(1000, 3).unwrap().into(),
+        ];
+        for (form, shape) in forms.iter().enumerate() {
+            let answer = LIBRARY.classify(shape).unwrap();
+            right[form] += usize::from(answer.label == family.name());
+            known[form] += usize::from(!answer.unknown);
+        }
+    }
+    // From one and a half radii away, much less of a part shows than in any simulated scan.
+    assert!(
+        right == [8; 3] && known[0] == 8 && known[1] >= 4 && known[2] >= 6,
+        "{right:?} {known:?}"
+    );
+}
+
+#[test]
+fn a_library_of_one_class_knows_new_members_and_no_strangers() {
+    let library = Library::train(examples(&[Family::Gear], 10)).unwrap();
+    let is_unknown =
+        |family: Family, seed| library.classify(&family.member(seed).into()).unwrap().unknown;
+    assert!((10..30).filter(|&seed| is_unknown(Family::Gear, seed)).count() <= 1);
+    assert!(is_unknown(Family::Bolt, 0));
 }

@@ -60,3 +60,10 @@ fn a_failure_can_be_passed_over_and_work_can_be_cancelled() {
     assert!(matches!(trainer.add_each(given, &stop, |_, _| Ok(())), Err(Error::Cancelled)));
     assert!(matches!(trainer.fit_with_progress(&stop), Err(Error::Cancelled)));
 }
+
+#[test]
+fn a_file_added_again_without_a_label_keeps_its_own() {
+    let mut trainer = Library::train([example(Family::Nut, 0)]).unwrap().edit().unwrap();
+    trainer.add([Example::new("nut-0", Family::Nut.member(1))]).unwrap();
+    assert_eq!(trainer.fit().unwrap().labels(), ["nut"]);
+}

@@ -29,6 +29,7 @@ fn a_moved_and_retessellated_copy_comes_first_with_its_size() {
         let found = LIBRARY.search(&copy.into(), 3).unwrap();
         assert_eq!(found[0].example.name, format!("{}-{seed}", family.name()));
         approx::assert_relative_eq!(found[0].size_ratio, 2.0, max_relative = 0.01);
+        assert!(found[0].distance < 0.001, "{}", found[0].distance);
         assert!(found.len() == 3 && found.is_sorted_by(|a, b| a.distance <= b.distance));
     }
 }
