@@ -156,10 +156,13 @@ impl Evidence {
         const LEAST_CONSTRAINT: f64 = 0.012;
         /// With more overrun than this, against the squared misfit, the object is a larger one.
         const MOST_OVERRUN: f64 = 0.5;
+        /// With more seen through, likewise, it is another one.
+        const MOST_SEEN_THROUGH: f64 = 0.8;
         let ratios = [
             self.coverage / LEAST_COVERAGE,
             self.constraint / LEAST_CONSTRAINT,
             MOST_OVERRUN * self.excuse() / self.overrun,
+            MOST_SEEN_THROUGH * self.excuse() / self.view.unwrap_or_default().seen_through,
         ];
         ratios.into_iter().fold(1.0, f64::min)
     }
