@@ -107,22 +107,11 @@ impl Canvas {
         }
     }
 
-    /// Draws a depth image as a lit grey surface; see [`image`](Self::image).
-    pub(crate) fn depth_image(&mut self, corner: [usize; 2], scale: f32, image: &DepthImage) {
-        let size = [image.camera().width(), image.camera().height()];
-        self.image(corner, size, scale, |pixel| shade(image, pixel, [225; 3]));
-    }
-
     pub(crate) fn line(&mut self, from: [f32; 2], to: [f32; 2], width: f32, colour: Colour) {
         let mut path = PathBuilder::new();
         path.move_to(from[0], from[1]);
         path.line_to(to[0], to[1]);
         self.stroke(path.finish(), width, colour);
-    }
-
-    /// The outline of a circle.
-    pub(crate) fn circle(&mut self, [x, y]: [f32; 2], radius: f32, width: f32, colour: Colour) {
-        self.stroke(PathBuilder::from_circle(x, y, radius), width, colour);
     }
 
     /// A filled circle.
@@ -205,7 +194,7 @@ mod tests {
         let mut canvas = Canvas::new([60, 40])?;
         canvas.line([-50.0, 5.0], [500.0, 5.0], 2.0, INK);
         canvas.line([f32::NAN, 0.0], [9.0, 30.0], 2.0, INK);
-        canvas.circle([20.0, 20.0], 8.0, 3.0, palette(0));
+        canvas.disc([20.0, 20.0], 8.0, palette(0));
         canvas.text([40.0, 10.0], 24.0, palette(1), "█<b>&\n=cmd()");
         let colours =
             [(59, 5), (27, 20), (20, 20), (45, 20)].map(|(x, y)| colour_at(&canvas, x, y));
@@ -218,7 +207,8 @@ mod tests {
         let row = [103.0, 102.0, 101.0, 100.0, 101.0, 102.0, 103.0, 0.0];
         let image = DepthImage::new(Camera::centred([8, 3], 100.0)?, row.repeat(3))?;
         let mut canvas = Canvas::new([20, 8])?;
-        canvas.depth_image([2, 1], 2.0, &image);
+        let size = [image.camera().width(), image.camera().height()];
+        canvas.image([2, 1], size, 2.0, |pixel| shade(&image, pixel, [225; 3]));
         assert!(colour_at(&canvas, 4, 3)[0] > colour_at(&canvas, 12, 3)[0] + 30);
         assert_eq!(colour_at(&canvas, 16, 3), WHITE);
         Ok(())

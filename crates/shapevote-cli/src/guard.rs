@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use same_file::is_same_file;
 use shapevote::io::{CameraFile, Format};
+use shapevote::library::EMBEDDING_LEN;
 
 use crate::output::usage_error;
 use crate::{inputs, recognition};
@@ -13,13 +14,17 @@ use crate::{inputs, recognition};
 const PNG_PIXEL_TYPE: std::ops::Range<usize> = 24..26;
 const SIXTEEN_BIT_GREY: &[u8] = &[16, 0];
 
+/// The line by which `io::write_coloured_ply` marks its files.
+const EXPORT_COMMENT: &str = "comment coloured by shapevote";
+
 /// What a command is about to write.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum FileKind {
     Library,
-    Ply,
-    Pcd,
-    Npy,
+    /// The PLY of `detect --export`.
+    Export,
+    /// The NPY of `embed`.
+    Embeddings,
     /// A PNG to look at.
     Picture,
     /// A 16-bit PNG. Its camera file is checked with it.
@@ -31,9 +36,8 @@ impl FileKind {
     fn name(self) -> &'static str {
         match self {
             Self::Library => "a library",
-            Self::Ply => "a PLY file",
-            Self::Pcd => "a PCD file",
-            Self::Npy => "an NPY file",
+            Self::Export => "posed models",
+            Self::Embeddings => "embeddings",
             Self::Picture => "a PNG picture",
             Self::DepthImage => "a PNG depth image",
             Self::Camera => "a camera file",
@@ -43,9 +47,8 @@ impl FileKind {
     fn format(self) -> Option<Format> {
         match self {
             Self::Library | Self::Camera => None,
-            Self::Ply => Some(Format::Ply),
-            Self::Pcd => Some(Format::Pcd),
-            Self::Npy => Some(Format::Npy),
+            Self::Export => Some(Format::Ply),
+            Self::Embeddings => Some(Format::Npy),
             Self::Picture | Self::DepthImage => Some(Format::Png),
         }
     }
@@ -53,12 +56,15 @@ impl FileKind {
     fn describes(self, path: &Path, head: &[u8]) -> bool {
         let has_format = Format::from_signature(head) == self.format();
         let is_depth = head.get(PNG_PIXEL_TYPE) == Some(SIXTEEN_BIT_GREY);
+        let header = String::from_utf8_lossy(&head[..head.len().min(128)]);
         match self {
             Self::Library => recognition::is_library(head),
             Self::Camera => CameraFile::read(path).is_ok(),
             Self::Picture => has_format && !is_depth,
             Self::DepthImage => has_format && is_depth,
-            Self::Ply | Self::Pcd | Self::Npy => has_format,
+            // Users' own shapes come in these formats too, so the format alone does not tell.
+            Self::Export => has_format && header.contains(EXPORT_COMMENT),
+            Self::Embeddings => has_format && header.contains(&format!(", {EMBEDDING_LEN}")),
         }
     }
 }
@@ -124,13 +130,19 @@ mod tests {
         let image = DepthImage::new(Camera::centred([1, 1], 9.0)?, vec![1.0])?;
         io::write_depth_png(path("scan.png"), &image)?;
         io::write_depth_png(path("old.png"), &image)?;
-        io::write_ply(path("old.ply"), &image.into())?;
+        io::write_ply(path("part.ply"), &image.clone().into())?;
+        io::write_coloured_ply(path("old.ply"), &image.into(), &[[0; 3]])?;
+        io::write_npy(path("cloud.npy"), &vec![0.0; 3 * EMBEDDING_LEN], 3)?;
+        io::write_npy(path("old.npy"), &vec![0.0; 3 * EMBEDDING_LEN], EMBEDDING_LEN)?;
         Canvas::new([1, 1])?.save(&path("photo.png"))?;
         std::fs::hard_link(path("scan.png"), path("link.png"))?;
         std::fs::write(path("notes.json"), "{}")?;
         for (name, kind, refusal) in [
             ("new.shapes", FileKind::Library, None),
-            ("old.ply", FileKind::Ply, None),
+            ("old.ply", FileKind::Export, None),
+            ("part.ply", FileKind::Export, Some("another kind")),
+            ("old.npy", FileKind::Embeddings, None),
+            ("cloud.npy", FileKind::Embeddings, Some("another kind")),
             ("old.png", FileKind::DepthImage, None),
             ("photo.png", FileKind::Picture, None),
             ("./scan.png", FileKind::DepthImage, Some("one of the inputs")),
@@ -140,9 +152,9 @@ mod tests {
             ("old.ply", FileKind::Library, Some("another kind")),
             ("old.png", FileKind::Picture, Some("another kind")),
             ("photo.png", FileKind::DepthImage, Some("another kind")),
-            ("new.stl", FileKind::Ply, Some("another format")),
-            ("absent/new.npy", FileKind::Npy, Some("does not exist")),
-            (".", FileKind::Npy, Some("a folder")),
+            ("new.stl", FileKind::Export, Some("another format")),
+            ("absent/new.npy", FileKind::Embeddings, Some("does not exist")),
+            (".", FileKind::Embeddings, Some("a folder")),
         ] {
             match (check_output(&path(name), kind, [path("scan.png")]), refusal) {
                 (Ok(()), None) => {}

@@ -94,7 +94,8 @@ impl Display for Table {
 
 /// A measure of any size to four significant digits, or to a whole number if it has more.
 pub(crate) fn significant(value: f64) -> String {
-    match value.abs().log10().floor() as i32 {
+    // Just under a power of ten, rounding adds a digit.
+    match (value.abs() * 1.00005).log10().floor() as i32 {
         _ if value == 0.0 => "0".into(),
         magnitude @ -4..=8 => format!("{value:.*}", (3 - magnitude).max(0) as usize),
         _ => format!("{value:.3e}"),

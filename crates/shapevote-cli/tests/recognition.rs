@@ -111,6 +111,21 @@ fn changes_made_at_the_same_time_are_all_kept() {
 }
 
 #[test]
+fn examples_keep_their_labels_and_identity_when_their_folder_moves() {
+    let folder = folder();
+    let [before, after] = ["parts", "moved"].map(|name| folder.path().join(name));
+    succeed(&before, "train . -o ../lib.shapes");
+    assert_eq!(succeed(&before, "add ../lib.shapes gear")["classes"], 3);
+    // From here, that path leads to another file.
+    std::fs::copy(before.join("link/0.ply"), folder.path().join("new/bolt/0.ply")).unwrap();
+    assert_eq!(run(folder.path().join("new"), "remove ../lib.shapes ./bolt/0.ply").0, 1);
+    assert_eq!(succeed(&before, "add ../lib.shapes .")["examples"], 9);
+    std::fs::rename(&before, &after).unwrap();
+    assert_eq!(succeed(&after, "add ../lib.shapes .")["examples"], 9);
+    assert_eq!(succeed(&after, "remove ../lib.shapes gear")["classes"], 2);
+}
+
+#[test]
 fn a_broken_example_is_named_and_the_rest_is_learned() {
     let folder = folder();
     std::fs::rename(folder.path().join("cut.off"), folder.path().join("parts/gear/cut.off"))
@@ -169,8 +184,10 @@ fn the_demo_recognises_its_parts_and_the_readmes_commands_run_on_them() {
         let parts = lines[4]["parts"].as_array().unwrap();
         assert!(parts.iter().all(|part| part["found"] == part["in_view"] && part["false"] == 0));
     }
-    let readme = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../README.md")).unwrap();
-    let commands: Vec<_> = readme.lines().filter_map(|line| line.strip_prefix("$ shapevote ")).collect();
+    let readme =
+        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../README.md")).unwrap();
+    let commands: Vec<_> =
+        readme.lines().filter_map(|line| line.strip_prefix("$ shapevote ")).collect();
     assert_eq!(commands.len(), 4);
     for command in commands {
         succeed(folder.path().join("shapevote-demo"), command);

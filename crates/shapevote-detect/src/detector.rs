@@ -6,7 +6,7 @@ use shapevote_geometry::Shape;
 
 use crate::model::{Model, Roundness, Surface};
 use crate::shot::ShotVoter;
-use crate::{Detection, DetectorOptions, Error, Method, Scan, Symmetry};
+use crate::{Detection, DetectorOptions, Error, Method, PreparedScene, Symmetry};
 
 /// Finds every instance of its models in a scene, each with its pose.
 ///
@@ -90,18 +90,18 @@ impl Detector {
 
     /// The instances in a scene, best first. None means that they are not there.
     ///
-    /// It is [`prepare`](Self::prepare) and then [`Scan::search`], which also says why a model was
+    /// It is [`prepare`](Self::prepare) and then [`PreparedScene::detect`], which also says why a model was
     /// not found.
     pub fn detect(&self, scene: &Shape) -> Result<Vec<Detection>, Error> {
-        Ok(self.prepare(scene)?.search()?.detections)
+        Ok(self.prepare(scene)?.detect()?.detections)
     }
 
     /// Prepares a scene once, for any number of searches and for poses of the caller's own.
     ///
     /// Time and memory grow with the scene's points. Fails if it has none, or if it seems to be in
     /// another unit than a model.
-    pub fn prepare<'a>(&'a self, scene: &'a Shape) -> Result<Scan<'a>, Error> {
-        Scan::new(self, scene)
+    pub fn prepare<'a>(&'a self, scene: &'a Shape) -> Result<PreparedScene<'a>, Error> {
+        PreparedScene::new(self, scene)
     }
 
     /// The models' names, in the order in which they were given.

@@ -25,4 +25,4 @@ pub use detection::{
 pub use detector::Detector;
 pub use error::Error;
 pub use options::{DetectorOptions, Method, Seib2015, Viewpoint};
-pub use scan::{Scan, ShotMatches};
+pub use scan::{PreparedScene, ShotMatches};

@@ -2,5 +2,5 @@
 
 pub use shapevote_detect::{
     Check, Detection, Detector, DetectorOptions, Error, Evidence, Findings, FreeMotion, Method,
-    Rejection, Scan, Seib2015, ShotMatches, Symmetry, ViewEvidence, Viewpoint,
+    PreparedScene, Rejection, Seib2015, ShotMatches, Symmetry, ViewEvidence, Viewpoint,
 };

@@ -20,12 +20,12 @@ pub(crate) fn measure(table: &mut Table, inputs: &Inputs) -> Result<()> {
     let simulated = table.try_time("Stage::scan", || stage.scan(&scanner))?;
     let (pose, scene) = (simulated.objects[0].scene_from_model, Shape::from(simulated.image));
     let scan = table.try_time("Detector::prepare", || detector.prepare(&scene))?;
-    table.try_time("Scan::search", || scan.search())?;
-    table.try_time("Scan::score", || scan.score("part", &pose))?;
-    table.try_time("Scan::refine", || scan.refine("part", &pose))?;
+    table.try_time("PreparedScene::detect", || scan.detect())?;
+    table.try_time("PreparedScene::score", || scan.score("part", &pose))?;
+    table.try_time("PreparedScene::refine", || scan.refine("part", &pose))?;
     let paper = Detector::with_options([("part", PART.mesh())], &DetectorOptions::seib2015())?;
     let scan = table.try_time("Detector::prepare, seib2015", || paper.prepare(&scene))?;
-    let matches = table.try_time("Scan::shot_matches", || scan.shot_matches(1))?;
+    let matches = table.try_time("PreparedScene::shot_matches", || scan.shot_matches(1))?;
     table.try_time("ShotMatches::findings", || matches.findings(&matches.options()))?;
 
     table.growing("3 objects");

@@ -125,7 +125,7 @@ pub(crate) fn try_shot(data: &Path, set: &str) -> Result<()> {
                     DetectionScore::new(&group.yardsticks, objects, &poses(detections), 0.0)?.found,
                 )
             };
-            let detections = scan.search()?.detections;
+            let detections = scan.detect()?.detections;
             let (first, second) = (found(&detections)?, found(&refined)?);
             by_shot_only += second
                 .iter()

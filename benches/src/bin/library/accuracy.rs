@@ -44,10 +44,9 @@ pub(crate) fn run(data: &Path) -> Result<()> {
             )?);
         }
         report("all turned and scaled, 5 seeds", &answers);
-        report(
-            "2,000 noisy points",
-            &classify(&library, &changed(&test, 0, queries::noisy_points)?)?,
-        );
+        let noisy = (0..SEEDS).map(|seed| changed(&test, seed, queries::noisy_points));
+        let noisy = noisy.collect::<Result<Vec<_>>>()?.concat();
+        report("2,000 noisy points, 5 seeds", &classify(&library, &noisy)?);
         if name == "asw" {
             let scans = read("partial.csv")?;
             report("partial.csv", &classify(&library, &scans)?);

@@ -5,6 +5,7 @@ mod accuracy;
 mod kills;
 mod queries;
 mod scale;
+mod speed;
 
 use std::path::PathBuf;
 
@@ -15,6 +16,11 @@ use clap::Parser;
 enum Study {
     /// Accuracy on the test splits: as given, turned, as noisy points, and as scans
     Accuracy {
+        /// The folder that holds `asw` and `psb`
+        data: PathBuf,
+    },
+    /// Time and size of training, and time of classifying, from files
+    Speed {
         /// The folder that holds `asw` and `psb`
         data: PathBuf,
     },
@@ -46,6 +52,7 @@ fn main() -> anyhow::Result<()> {
     match Study::parse() {
         Study::Accuracy { data } => accuracy::run(&data),
         Study::Ablation { data, trees } => ablation::run(&data, &trees),
+        Study::Speed { data } => speed::run(&data),
         Study::Scale { sizes } => scale::run(&sizes),
         Study::Kills { count } => kills::run(count),
         Study::SaveForever { folder } => kills::save_forever(&folder),

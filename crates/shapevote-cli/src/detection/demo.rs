@@ -56,7 +56,7 @@ pub(crate) fn demo(folder: &Path, output: &Output) -> Result<()> {
 
     let models = Models::read(&paths, &ReadOptions::default(), &DetectorOptions::default())?;
     let scene = io::read(&scan_path)?;
-    let findings = models.detector.prepare(&scene)?.search()?;
+    let findings = models.detector.prepare(&scene)?.detect()?;
     picture::draw(&scene, &models.shapes, &findings)?.save(&picture_path)?;
 
     let yardstick =

@@ -48,7 +48,7 @@ pub(crate) struct Detect {
 
 impl Detect {
     pub(crate) fn run(self, output: &Output) -> Result<()> {
-        for (path, kind) in [(&self.picture, FileKind::Picture), (&self.export, FileKind::Ply)] {
+        for (path, kind) in [(&self.picture, FileKind::Picture), (&self.export, FileKind::Export)] {
             let Some(path) = path else { continue };
             if self.scenes.len() > 1 {
                 return Err(usage_error("--picture and --export take one scene at a time"));
@@ -73,12 +73,12 @@ impl Detect {
         models: &Models,
         output: &Output,
     ) -> Result<SceneReport> {
-        let findings = models.detector.prepare(scene).map_err(with_remedy)?.search()?;
+        let findings = models.detector.prepare(scene).map_err(with_remedy)?.detect()?;
         if let Some(path) = &self.picture {
             picture::draw(scene, &models.shapes, &findings)?.save(path)?;
         }
         match self.export.as_deref() {
-            Some(path) if findings.detections.is_empty() => warn_of_no_export(path, output),
+            Some(path) if findings.detections.is_empty() => remove_export(path, output)?,
             Some(path) => export::write(path, &models.shapes, &findings.detections)?,
             None => {}
         }
@@ -87,6 +87,11 @@ impl Detect {
     }
 }
 
-fn warn_of_no_export(path: &Path, output: &Output) {
-    output.warn(format_args!("nothing was found, so {} was not written", path.display()));
+/// An earlier export would pass for this scene's.
+fn remove_export(path: &Path, output: &Output) -> Result<()> {
+    if path.is_file() {
+        std::fs::remove_file(path)?;
+    }
+    output.warn(format_args!("nothing was found, so there is no {}", path.display()));
+    Ok(())
 }

@@ -62,7 +62,7 @@ enum Space {
 
 impl Classifier {
     pub(super) fn open(&self) -> Result<Library> {
-        let library = Library::open(&self.library)?;
+        let library = super::open_library(&self.library)?;
         if library.labels().is_empty() {
             return Err(Error::NoLabels).context(self.library.display().to_string());
         }

@@ -34,7 +34,7 @@ pub(crate) struct Embed {
 
 impl Embed {
     pub(crate) fn run(self, output: &Output) -> Result<()> {
-        guard::check_output(&self.output, FileKind::Npy, &self.files)?;
+        guard::check_output(&self.output, FileKind::Embeddings, &self.files)?;
         let options = self.camera.read_options()?;
         let mut matrix = vec![f32::NAN; self.files.len() * EMBEDDING_LEN];
         let (bar, done) = (output.progress("embedding"), AtomicUsize::new(0));
@@ -50,9 +50,7 @@ impl Embed {
         );
         let rows: Vec<Result<_>> = rows.collect();
         drop(bar);
-        if rows.iter().any(Result::is_ok) {
-            io::write_npy(&self.output, &matrix, EMBEDDING_LEN)?;
-        }
+        io::write_npy(&self.output, &matrix, EMBEDDING_LEN)?;
         output.each_result(&self.files, rows)
     }
 }

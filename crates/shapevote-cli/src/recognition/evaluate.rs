@@ -1,6 +1,6 @@
 //! The `evaluate` command.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -10,7 +10,7 @@ use serde::Serialize;
 use shapevote::eval::{ClassificationScore, RetrievalScore, area_under_roc};
 use shapevote::geometry::Progress;
 use shapevote::library::{Classification, Error};
-use shapevote::{Library, Shape, io};
+use shapevote::{Shape, io};
 
 use super::classify::Classifier;
 use super::{percent, read_set};
@@ -73,6 +73,10 @@ struct Queries {
 /// A file, and its true label.
 type Labelled = (PathBuf, String);
 
+fn place(path: &Path) -> Option<PathBuf> {
+    path.canonicalize().ok()
+}
+
 impl Queries {
     fn list(&self, output: &Output) -> Result<Vec<Labelled>> {
         let labelled =
@@ -121,6 +125,21 @@ impl Evaluate {
 impl OfClassify {
     fn run(self, output: &Output) -> Result<()> {
         let (library, files) = (self.classifier.open()?, self.queries.list(output)?);
+        let learned: HashSet<_> = library
+            .examples()
+            .iter()
+            .filter_map(|example| place(example.file.as_ref()?.as_ref()))
+            .collect();
+        let seen = files
+            .iter()
+            .filter_map(|(path, _)| place(path))
+            .filter(|file| learned.contains(file))
+            .count();
+        if seen > 0 {
+            output.warn(format_args!(
+                "{seen} of the shapes are examples of the library, so the scores flatter it"
+            ));
+        }
         let answers = self.queries.ask(&files, output, |_, shape| library.classify(shape))?;
         let failed = files.len() - answers.len();
         let (known, foreign): (Vec<_>, Vec<_>) = answers
@@ -210,8 +229,7 @@ impl Report for Classified {
 
 impl OfSearch {
     fn run(self, output: &Output) -> Result<()> {
-        let (library, files) = (Library::open(&self.library)?, self.queries.list(output)?);
-        let place = |path: &Path| path.canonicalize().ok();
+        let (library, files) = (super::open_library(&self.library)?, self.queries.list(output)?);
         let labels_of_set: HashMap<_, _> =
             files.iter().filter_map(|(path, label)| Some((place(path)?, label))).collect();
         let (mut examples, mut class_sizes) = (HashMap::new(), HashMap::new());

@@ -10,7 +10,7 @@ mod train;
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::{Map, Value, json};
 use shapevote::Library;
 use shapevote::io::ExampleSet;
@@ -73,6 +73,15 @@ pub(crate) fn library_facts(path: &Path) -> Result<Map<String, Value>> {
         ("options", json!(library.method())),
     ];
     Ok(facts.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
+}
+
+fn open_library(path: &Path) -> Result<Library> {
+    ensure!(
+        !path.is_dir(),
+        "{}: it is a folder, and the library comes first: make one with `shapevote train`",
+        path.display()
+    );
+    Ok(Library::open(path)?)
 }
 
 /// Lists a set, and warns of the files that it passes over.

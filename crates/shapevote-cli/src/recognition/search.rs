@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use serde::Serialize;
-use shapevote::library::{Match, SearchOptions};
-use shapevote::{Library, io};
+use shapevote::io;
+use shapevote::library::{Match, Method, SearchOptions};
 
 use super::sheet;
 use crate::guard::{self, FileKind};
@@ -45,7 +45,12 @@ impl Search {
         if self.size_tolerance.is_some_and(|share| share.is_nan() || share <= 0.0) {
             return Err(usage_error("--size-tolerance must be above zero"));
         }
-        let (library, reading) = (Library::open(&self.library)?, self.camera.read_options()?);
+        let (library, reading) = (super::open_library(&self.library)?, self.camera.read_options()?);
+        ensure!(
+            !matches!(library.method(), Method::Hough(_)),
+            "{}: a library of the preset classifies but does not search: train it without --preset",
+            self.library.display()
+        );
         let mut options = SearchOptions::default();
         (options.top, options.size_tolerance) = (self.top as usize, self.size_tolerance);
         let search = |file: &Path| {

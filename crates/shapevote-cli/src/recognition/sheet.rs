@@ -36,8 +36,10 @@ pub(super) fn draw(
         let cells = matches.iter().map(|found| {
             let label =
                 found.example.label.as_ref().map_or(String::new(), |label| format!("{label} "));
+            // After a folder was moved, the path as it was given may still lead to the file.
+            let file = found.example.file.as_ref().map(Path::new).filter(|file| file.exists());
             (
-                Path::new(found.example.file.as_ref().unwrap_or(&found.example.name)),
+                file.unwrap_or(Path::new(&found.example.name)),
                 format!("{label}{:.2}", found.distance),
             )
         });

@@ -1,12 +1,13 @@
 //! The commands `train`, `add` and `remove`.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use shapevote::Library;
-use shapevote::io::Format;
+use shapevote::io::{self, Format};
 use shapevote::library::{Example, HoughOptions, Method, Trainer};
 
 use super::read_set;
@@ -70,7 +71,7 @@ pub(crate) struct Remove {
     /// The library to change
     #[arg(value_name = "LIB")]
     library: PathBuf,
-    /// The examples' files, or their paths as `search` shows them
+    /// The examples' files, folders that hold them, or their paths as `search` shows them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
 }
@@ -93,46 +94,71 @@ impl Train {
         )?;
         let mut trainer = Trainer::with_method(method)?;
         describe(&mut trainer, files.into_iter().map(Example::from), &self.camera, output)?;
-        fit_and_save(&trainer, &self.output, output)
+        let replaced = Library::open(&self.output).map_or(0, |old| old.examples().len());
+        fit_and_save(&trainer, &self.output, output)?;
+        if replaced > trainer.example_count() {
+            output.warn(format_args!(
+                "this replaced a library of {replaced} examples; `shapevote add` adds to one"
+            ));
+        }
+        Ok(())
     }
 }
 
 impl Add {
     pub(crate) fn run(self, output: &Output) -> Result<()> {
-        // A CSV may hold points too, but here it is a list of files.
-        let is_csv =
+        change(&self.library, output, |_, trainer| {
+            let labelled = self
+                .examples(output)?
+                .into_iter()
+                .map(|example| self.label.iter().fold(example, Example::with_label));
+            describe(trainer, labelled, &self.camera, output)
+        })
+    }
+
+    fn examples(&self, output: &Output) -> Result<Vec<Example>> {
+        let format = Format::from_path(&self.set).filter(|_| self.set.is_file());
+        // A CSV may list files, or hold points.
+        let may_be_list =
             self.set.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
-        let examples = if self.set.is_file() && !is_csv && Format::from_path(&self.set).is_some() {
-            vec![Example::from_file(&self.set)]
-        } else {
-            read_set(&self.set, output)?.files.into_iter().map(Example::from).collect()
-        };
-        let labelled = examples
-            .into_iter()
-            .map(|example| self.label.iter().fold(example, Example::with_label));
-        change(&self.library, output, |trainer| describe(trainer, labelled, &self.camera, output))
+        if format.is_some() && (!may_be_list || io::read(&self.set).is_ok()) {
+            return Ok(vec![Example::from_file(&self.set)]);
+        }
+        Ok(read_set(&self.set, output)?.files.into_iter().map(Example::from).collect())
     }
 }
 
 impl Remove {
     pub(crate) fn run(self, output: &Output) -> Result<()> {
-        change(&self.library, output, |trainer| {
-            self.paths.iter().try_for_each(|path| {
-                trainer.remove(path).map(drop).or_else(|error| output.fail(path, error))
-            })
+        change(&self.library, output, |library, trainer| {
+            for path in &self.paths {
+                let folder = path.canonicalize().ok().filter(|folder| folder.is_dir());
+                let files = library
+                    .examples()
+                    .iter()
+                    .filter_map(|example| example.file.as_ref().map(Path::new));
+                let inside: Vec<_> = files
+                    .filter(|file| folder.as_ref().is_some_and(|folder| file.starts_with(folder)))
+                    .collect();
+                for file in if inside.is_empty() { vec![path.as_path()] } else { inside } {
+                    trainer.remove(file).map(drop).or_else(|error| output.fail(file, error))?;
+                }
+            }
+            Ok(library.examples().len() - trainer.example_count())
         })
     }
 }
 
+/// Gives the number of examples that could be described.
 fn describe(
     trainer: &mut Trainer,
-    examples: impl Iterator<Item = Example>,
+    examples: impl ExactSizeIterator<Item = Example>,
     camera: &CameraOption,
     output: &Output,
-) -> Result<()> {
+) -> Result<usize> {
     let options = camera.read_options()?;
     let bar = output.progress("describing");
-    let mut failures = Vec::new();
+    let (count, mut failures) = (examples.len(), Vec::new());
     trainer.add_each(
         examples.map(|example| example.with_read_options(&options)),
         &|progress| bar.show(progress),
@@ -141,14 +167,18 @@ fn describe(
             Ok(())
         },
     )?;
-    failures.into_iter().try_for_each(|(path, error)| output.fail(&path, error))
+    let described = count - failures.len();
+    failures.into_iter().try_for_each(|(path, error)| output.fail(&path, error))?;
+    Ok(described)
 }
 
-/// Changes a saved library. Two commands that do so at once take turns, so neither's work is lost.
+/// Changes a saved library; `edit` gives the number of examples that it touched.
+///
+/// Two commands that do so at once take turns, so neither's work is lost.
 fn change(
     path: &Path,
     output: &Output,
-    edit: impl FnOnce(&mut Trainer) -> Result<()>,
+    edit: impl FnOnce(&Library, &mut Trainer) -> Result<usize>,
 ) -> Result<()> {
     let lock = || loop {
         let file = File::open(path)?;
@@ -163,8 +193,9 @@ fn change(
         }
     };
     let _held = lock().with_context(|| path.display().to_string())?;
-    let mut trainer = Library::open(path)?.edit()?;
-    edit(&mut trainer)?;
+    let library = super::open_library(path)?;
+    let mut trainer = library.edit()?;
+    ensure!(edit(&library, &mut trainer)? > 0, "{} is unchanged", path.display());
     fit_and_save(&trainer, path, output)
 }
 
@@ -176,6 +207,14 @@ fn fit_and_save(trainer: &Trainer, path: &Path, output: &Output) -> Result<()> {
     let unlabelled = library.examples().iter().filter(|example| example.label.is_none()).count();
     if unlabelled > 0 && !library.labels().is_empty() {
         output.warn(format_args!("{unlabelled} of the examples have no label: `search` finds them, but `classify` does not use them"));
+    }
+    let mut spellings = HashMap::new();
+    for label in library.labels() {
+        if let Some(other) = spellings.insert(label.to_lowercase(), label) {
+            output.warn(format_args!(
+                "{other:?} and {label:?} differ only in case, and are two classes"
+            ));
+        }
     }
     output.report(&Saved {
         library: path.to_string_lossy().into_owned(),

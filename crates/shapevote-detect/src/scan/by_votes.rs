@@ -2,20 +2,20 @@
 
 use shapevote_ism::{Activation, Hypothesis, VotingOptions};
 
-use super::Scan;
+use super::PreparedScene;
 use crate::shot::ShotVoter;
 use crate::{Check, Detection, Error, Findings, Rejection};
 
 /// A scene's SHOT features matched to the models', to vote with under any settings.
 #[derive(Debug, Clone)]
 pub struct ShotMatches<'a> {
-    scan: &'a Scan<'a>,
+    scan: &'a PreparedScene<'a>,
     voter: &'a ShotVoter,
     /// None if the scene has no feature.
     activation: Option<Activation<'a>>,
 }
 
-impl Scan<'_> {
+impl PreparedScene<'_> {
     /// Matches each of the scene's features to its nearest `neighbours`, for studying the votes.
     ///
     /// Fails unless the detector's method is [`Seib2015`](crate::Method::Seib2015).

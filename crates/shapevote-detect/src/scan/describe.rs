@@ -4,13 +4,13 @@ use nalgebra::{Isometry3, Point3, Translation3};
 use rayon::prelude::*;
 use shapevote_geometry::Shape;
 
-use super::Scan;
+use super::PreparedScene;
 use crate::icp::Twist;
 use crate::surfel::Motion;
 use crate::verify::{Candidate, Verifier};
 use crate::{Detection, Evidence, FreeMotion};
 
-impl Scan<'_> {
+impl PreparedScene<'_> {
     pub(super) fn describe_alone(&self, candidate: &Candidate) -> Detection {
         self.describe(candidate, candidate.evidence(|_| false))
     }

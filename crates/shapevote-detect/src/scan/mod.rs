@@ -36,7 +36,7 @@ use crate::{Check, Detection, Detector, Error, Evidence, Findings, Rejection};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
-pub struct Scan<'a> {
+pub struct PreparedScene<'a> {
     detector: &'a Detector,
     shape: &'a Shape,
     points: Points<'a>,
@@ -45,7 +45,7 @@ pub struct Scan<'a> {
     features: Option<Features>,
 }
 
-impl<'a> Scan<'a> {
+impl<'a> PreparedScene<'a> {
     pub(crate) fn new(detector: &'a Detector, shape: &'a Shape) -> Result<Self, Error> {
         let Detector { models, unit, options, .. } = detector;
         let points = Points::new(shape, detector)?;
@@ -63,13 +63,13 @@ impl<'a> Scan<'a> {
     }
 
     /// Finds the instances of all models, and says why the others were not found.
-    pub fn search(&self) -> Result<Findings, Error> {
-        self.search_with_progress(&|_| ControlFlow::Continue(()))
+    pub fn detect(&self) -> Result<Findings, Error> {
+        self.detect_with_progress(&|_| ControlFlow::Continue(()))
     }
 
-    /// Like [`search`](Self::search), with a call before each round, of which most scenes need
+    /// Like [`detect`](Self::detect), with a call before each round, of which most scenes need
     /// only a few. Fails with [`Error::Cancelled`] if the callback breaks.
-    pub fn search_with_progress(&self, progress: ProgressCallback<'_>) -> Result<Findings, Error> {
+    pub fn detect_with_progress(&self, progress: ProgressCallback<'_>) -> Result<Findings, Error> {
         let Detector { models, options, .. } = self.detector;
         if let Some(voter) = &self.detector.shot {
             return self.shot_matches(voter.options.neighbours)?.findings(&voter.options);
@@ -190,9 +190,9 @@ impl<'a> Scan<'a> {
     }
 }
 
-impl std::fmt::Debug for Scan<'_> {
+impl std::fmt::Debug for PreparedScene<'_> {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.debug_struct("Scan")
+        out.debug_struct("PreparedScene")
             .field("points", &self.scene.point_count)
             .field("sensor", &self.sensor())
             .finish_non_exhaustive()

@@ -39,7 +39,7 @@ fn a_box_is_not_found_in_a_larger_box_or_a_room_corner() {
         options.viewpoint = viewpoint;
         let detector = Detector::with_options([("block", Part::Block.mesh())], &options).unwrap();
         for (index, scene) in scenes.iter().enumerate() {
-            let findings = detector.prepare(scene).unwrap().search().unwrap();
+            let findings = detector.prepare(scene).unwrap().detect().unwrap();
             let scores: Vec<_> =
                 findings.detections.iter().map(|found| (found.score, found.evidence)).collect();
             assert_eq!(scores, [], "scene {index}, {viewpoint:?}");

@@ -24,7 +24,7 @@ fn a_scan_in_a_robots_frame_gives_the_same_object_with_and_without_its_viewpoint
         robot_from_camera.translation.vector -= robot_from_camera.rotation * Vector3::z() * 264.0;
         let cloud = scan.image.to_cloud().unwrap().transformed(&robot_from_camera, 1.0).unwrap();
         for scene in [cloud.clone(), cloud.with_viewpoint(None).unwrap()] {
-            let found = detector.prepare(&scene.into()).unwrap().search().unwrap();
+            let found = detector.prepare(&scene.into()).unwrap().detect().unwrap();
             assert_ne!(found.sensor, Sensor::AssumedAtOrigin, "{shift}");
             let found = found.detections;
             assert_all_found(PART, &moved(&scan.objects, &robot_from_camera), &found);
@@ -46,7 +46,7 @@ fn two_merged_scans_give_the_object_with_no_viewpoint() {
         truth = moved(&scan.objects, &world_from_camera);
     }
     let (detector, scene) = (detector_of(&[PART]), PointCloud::new(&points).unwrap().into());
-    let findings = detector.prepare(&scene).unwrap().search().unwrap();
+    let findings = detector.prepare(&scene).unwrap().detect().unwrap();
     assert_eq!(findings.sensor, Sensor::Unknown);
     assert_all_found(PART, &truth, &findings.detections);
 }

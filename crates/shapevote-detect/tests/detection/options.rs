@@ -21,7 +21,7 @@ fn search_two_nuts(change: impl Fn(&mut DetectorOptions)) -> Findings {
         .unwrap()
         .prepare(&scene)
         .unwrap()
-        .search()
+        .detect()
         .unwrap()
 }
 
@@ -84,7 +84,7 @@ fn impossible_options_are_refused() {
 fn a_search_can_be_cancelled() {
     let (detector, scene) = (detector_of(&[Part::Plate]), scan_of(Part::Plate).image.into());
     let result =
-        detector.prepare(&scene).unwrap().search_with_progress(&|_| ControlFlow::Break(()));
+        detector.prepare(&scene).unwrap().detect_with_progress(&|_| ControlFlow::Break(()));
     assert!(matches!(result, Err(Error::Cancelled)));
 }
 
@@ -112,7 +112,7 @@ fn the_papers_preset_finds_poses_by_votes_alone() {
         options.least_score = least_score;
         let detector =
             Detector::with_options((0..3).map(|seed| ("potato", potato(seed))), &options);
-        detector.unwrap().prepare(&scene).unwrap().search().unwrap()
+        detector.unwrap().prepare(&scene).unwrap().detect().unwrap()
     };
     // On shapes this alike, wrong matches point to the centre too, and make lesser maxima.
     let best = &search(0.5).detections[..2];

@@ -58,7 +58,7 @@ proptest! {
     #[test]
     fn any_scene_gives_sound_results_or_an_error(scene in shapes(), shift in prop::sample::select(vec![0.0, 30.0, 1e12, f64::NAN])) {
         for scan in DETECTORS.iter().filter_map(|detector| detector.prepare(&scene).ok()) {
-            let findings = scan.search().unwrap();
+            let findings = scan.detect().unwrap();
             prop_assert!(findings.detections.iter().chain(findings.rejections.iter().map(|it| &it.candidate)).all(is_sound));
             let pose = Isometry3::new(Vector3::repeat(shift), Vector3::x());
             prop_assert!([scan.score("plate", &pose), scan.refine("plate", &pose)].iter().flatten().all(is_sound));

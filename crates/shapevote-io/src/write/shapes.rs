@@ -144,6 +144,10 @@ impl<'a> VertexTable<'a> {
     }
 
     fn declare_in_ply(&self, file: &mut dyn Write) -> io::Result<()> {
+        if self.colours.is_some() {
+            // The command line replaces no PLY without this mark.
+            writeln!(file, "comment coloured by shapevote")?;
+        }
         writeln!(file, "element vertex {}", self.points.len())?;
         declare(file, if self.needs_double { "double" } else { "float" }, ["x", "y", "z"])?;
         if self.normals.is_some() {
