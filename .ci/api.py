@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 DECLARATION = re.compile(
-    r'<pre class="rust item-decl">(.*?)</pre>|<h([34]) class="code-header">(.*?)</h[34]>', re.S
+    r'<pre class="rust item-decl">(.*?)</pre>|<h([34]) class="code-header">(.*?)</h[34]>', re.DOTALL
 )
-TOGGLE = re.compile(r"<summary.*?</summary>", re.S)
+TOGGLE = re.compile(r"<summary.*?</summary>", re.DOTALL)
 AUTO_TRAIT = re.compile(r"impl(<.*?>)? !?(Freeze|Unpin|UnsafeUnpin|UnwindSafe|RefUnwindSafe) for")
 
 

@@ -32,17 +32,13 @@ def build(folder: Path) -> None:
         subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
 
 
-def best_run(
-    command: list[str], case: Case, threads: int, patience: float
-) -> list[float]:
+def best_run(command: list[str], case: Case, threads: int, patience: float) -> list[float]:
     """Gives the numbers that the quickest run printed, its seconds first."""
     limits = {"RAYON_NUM_THREADS": str(threads), "OMP_NUM_THREADS": str(threads)}
     runs: list[list[float]] = []
     while len(runs) < MOST_REPEATS and sum(run[0] for run in runs) < ENOUGH_SECONDS:
         try:
-            output = subprocess.check_output(
-                command, env=os.environ | limits, timeout=patience
-            )
+            output = subprocess.check_output(command, env=os.environ | limits, timeout=patience)
         except subprocess.TimeoutExpired:
             return [math.inf]
         runs.append([float(word) for word in output.splitlines()[-1].split()])
@@ -61,13 +57,8 @@ def compare(case: Case, folder: Path, threads: int, patience: float) -> str:
         if peer == "PCL":
             command = [str(folder / "build/pcl_read")]
         if peer != "trimesh" or path.suffix != ".pcd":
-            times[peer] = best_run(
-                [*command, str(path), case.kind], case, threads, patience
-            )[0]
-    shown = {
-        peer: "stopped" if math.isinf(it) else f"{it * 1e3:.0f}"
-        for peer, it in times.items()
-    }
+            times[peer] = best_run([*command, str(path), case.kind], case, threads, patience)[0]
+    shown = {peer: "stopped" if math.isinf(it) else f"{it * 1e3:.0f}" for peer, it in times.items()}
     size = path.stat().st_size
     cells = [case.name, f"{size / 1e6:.0f}", f"{seconds * 1e3:.0f}"]
     cells += [shown.get(peer, "-") for peer in PEERS]
@@ -78,19 +69,11 @@ def compare(case: Case, folder: Path, threads: int, patience: float) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "folder", type=Path, help="where to keep the generated files (1 GB)"
-    )
+    parser.add_argument("folder", type=Path, help="where to keep the generated files (1 GB)")
     parser.add_argument("--threads", type=int, default=os.cpu_count())
-    parser.add_argument(
-        "--only", nargs="*", help="file names to time; with none, only prepare"
-    )
-    parser.add_argument(
-        "--patience", type=float, default=60, help="seconds until a run is stopped"
-    )
-    parser.add_argument(
-        "--no-build", action="store_true", help="use the programs as they are"
-    )
+    parser.add_argument("--only", nargs="*", help="file names to time; with none, only prepare")
+    parser.add_argument("--patience", type=float, default=60, help="seconds until a run is stopped")
+    parser.add_argument("--no-build", action="store_true", help="use the programs as they are")
     arguments = parser.parse_args()
     folder = arguments.folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
@@ -102,9 +85,7 @@ def main() -> None:
     print(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
     for case in CASES:
         if arguments.only is None or case.name in arguments.only:
-            print(
-                compare(case, folder, arguments.threads, arguments.patience), flush=True
-            )
+            print(compare(case, folder, arguments.threads, arguments.patience), flush=True)
 
 
 if __name__ == "__main__":

@@ -17,9 +17,7 @@ def torus(side: int) -> tuple[Array, Array]:
     """Gives side² vertices and twice as many triangles."""
     row, column = np.divmod(np.arange(side * side), side)
     u, v = row * (2 * np.pi / side), column * (2 * np.pi / side)
-    tube = (
-        30 + np.random.default_rng(0).normal(0, 0.01, side * side) + 3 * np.sin(7 * u)
-    )
+    tube = 30 + np.random.default_rng(0).normal(0, 0.01, side * side) + 3 * np.sin(7 * u)
     ring = 100 + tube * np.cos(v)
     vertices = np.stack([ring * np.cos(u), ring * np.sin(u), tube * np.sin(v)], axis=1)
     a, b, c, d = (
@@ -39,9 +37,7 @@ def ply(file: BinaryIO, encoding: str, vertices: Array, triangles: Array) -> Non
     header = f"ply\nformat {encoding} 1.0\nelement vertex {len(vertices)}\n"
     header += "property float x\nproperty float y\nproperty float z\n"
     if len(triangles):
-        header += (
-            f"element face {len(triangles)}\nproperty list uchar int vertex_indices\n"
-        )
+        header += f"element face {len(triangles)}\nproperty list uchar int vertex_indices\n"
     file.write(f"{header}end_header\n".encode())
     if encoding == "ascii":
         write_rows(file, "%f %f %f\n", vertices)
@@ -67,21 +63,15 @@ def organised_pcd(file: BinaryIO, points: Array, _: Array) -> None:
     side = round(len(points) ** 0.5)
     records = np.hstack([points, np.ones((len(points), 1), "<f4")])
     records[np.arange(len(points)) % 100 < MISSING_PERCENT, :3] = np.nan
-    header = (
-        "VERSION 0.7\nFIELDS x y z rgb\nSIZE 4 4 4 4\nTYPE F F F F\nCOUNT 1 1 1 1\n"
-    )
-    header += (
-        f"WIDTH {side}\nHEIGHT {side}\nVIEWPOINT 0 0 0 1 0 0 0\nPOINTS {len(points)}\n"
-    )
+    header = "VERSION 0.7\nFIELDS x y z rgb\nSIZE 4 4 4 4\nTYPE F F F F\nCOUNT 1 1 1 1\n"
+    header += f"WIDTH {side}\nHEIGHT {side}\nVIEWPOINT 0 0 0 1 0 0 0\nPOINTS {len(points)}\n"
     file.write(f"{header}DATA binary\n".encode() + records.tobytes())
 
 
 def double_ply(file: BinaryIO, points: Array, _: Array) -> None:
     """As Open3D writes it: points and normals in double precision, and colours."""
     open3d = import_module("open3d")
-    cloud = open3d.geometry.PointCloud(
-        open3d.utility.Vector3dVector(points.astype(float))
-    )
+    cloud = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(points.astype(float)))
     cloud.normals = cloud.points
     cloud.normalize_normals().paint_uniform_color([0.5, 0.5, 0.5])
     open3d.io.write_point_cloud(file.name, cloud)
@@ -102,9 +92,7 @@ def facets(vertices: Array, triangles: Array) -> Array:
     """Gives each triangle's normal and corners, as twelve numbers."""
     a, b, c = (vertices[triangles[:, corner]] for corner in range(3))
     normals = np.cross(b - a, c - a)
-    return np.hstack(
-        [normals / np.linalg.norm(normals, axis=1, keepdims=True), a, b, c]
-    )
+    return np.hstack([normals / np.linalg.norm(normals, axis=1, keepdims=True), a, b, c])
 
 
 def binary_stl(file: BinaryIO, vertices: Array, triangles: Array) -> None:
@@ -116,9 +104,7 @@ def binary_stl(file: BinaryIO, vertices: Array, triangles: Array) -> None:
 def ascii_stl(file: BinaryIO, vertices: Array, triangles: Array) -> None:
     corners = "      vertex %e %e %e\n" * 3
     file.write(b"solid torus\n")
-    pattern = (
-        f"  facet normal %e %e %e\n    outer loop\n{corners}    endloop\n  endfacet\n"
-    )
+    pattern = f"  facet normal %e %e %e\n    outer loop\n{corners}    endloop\n  endfacet\n"
     write_rows(file, pattern, facets(vertices, triangles))
     file.write(b"endsolid torus\n")
 

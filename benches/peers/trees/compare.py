@@ -52,20 +52,12 @@ def grid_graph(shape: tuple[int, ...], flags: list[str]) -> Any:
     return higra.get_nd_regular_implicit_graph(shape, steps)
 
 
-def our_tree_seconds(
-    image: Array, flags: list[str], repeats: int, folder: Path
-) -> float:
+def our_tree_seconds(image: Array, flags: list[str], repeats: int, folder: Path) -> float:
     """Also checks that our tree is Higra's, up to the numbering of its nodes."""
     np.save(folder / "image.npy", image)
-    [seconds] = run(
-        OURS, "tree", folder / "image.npy", folder / "tree", repeats, *flags
-    )
+    [seconds] = run(OURS, "tree", folder / "image.npy", folder / "tree", repeats, *flags)
     nodes, parents = np.split(np.fromfile(folder / "tree", "<u4"), [image.size])
-    build = (
-        higra.component_tree_min_tree
-        if "--min" in flags
-        else higra.component_tree_max_tree
-    )
+    build = higra.component_tree_min_tree if "--min" in flags else higra.component_tree_max_tree
     theirs = build(grid_graph(image.shape, flags), image)[0].parents()
     their_number = np.zeros(len(parents), int)
     their_number[nodes] = theirs[: image.size]
@@ -83,12 +75,8 @@ def compare_trees(data: Path, folder: Path) -> None:
     for shape in [(70, 131), (9, 11, 67)]:
         for dtype, top in [(np.uint8, 6), (np.uint16, 65536), (np.float32, 300)]:
             for flags in [[], ["--corners"], ["--min"], ["--corners", "--min"]]:
-                our_tree_seconds(
-                    rng.integers(top, size=shape).astype(dtype), flags, 1, folder
-                )
-    print(
-        "24 small max-trees and min-trees of images and volumes equal Higra's, as do all below."
-    )
+                our_tree_seconds(rng.integers(top, size=shape).astype(dtype), flags, 1, folder)
+    print("24 small max-trees and min-trees of images and volumes equal Higra's, as do all below.")
 
     run(OURS, "render", data / "views/quadruped/0.ply", folder / "rendering.png")
     images = {
@@ -103,24 +91,12 @@ def compare_trees(data: Path, folder: Path) -> None:
             for neighbours, flags in [(4, []), (8, ["--corners"])]:
                 ours = our_tree_seconds(image, flags, 10, folder)
                 implicit = grid_graph(image.shape, flags)
-                peers = [
-                    least_seconds(
-                        3, partial(higra.component_tree_max_tree, implicit, image)
-                    )
-                ]
+                peers = [least_seconds(3, partial(higra.component_tree_max_tree, implicit, image))]
                 if image.dtype == np.uint8:
-                    peers += [
-                        least_seconds(
-                            10, partial(pylena.morpho.maxtree, image, neighbours)
-                        )
-                    ]
-                times = " | ".join(
-                    [*(f"{1e3 * seconds:.1f}" for seconds in peers), "-"][:2]
-                )
+                    peers += [least_seconds(10, partial(pylena.morpho.maxtree, image, neighbours))]
+                times = " | ".join([*(f"{1e3 * seconds:.1f}" for seconds in peers), "-"][:2])
                 case = f"{name} | {8 * image.itemsize} | {neighbours}"
-                print(
-                    f"| {case} | {times} | {1e3 * ours:.2f} | {min(peers) / ours:.1f} |"
-                )
+                print(f"| {case} | {times} | {1e3 * ours:.2f} | {min(peers) / ours:.1f} |")
 
 
 def our_assignment_seconds(stack: Array, repeats: int, folder: Path) -> float:
@@ -156,9 +132,7 @@ def compare_assignments(folder: Path) -> None:
         "geometric": lambda n: cdist(rng.random((n, 2)), rng.random((n, 2))),
     }
     solvers = [linear_sum_assignment, lap.lapjv, lapjv.lapjv]
-    print(
-        "\n| costs | n | scipy, ms | lap, ms | lapjv, ms | lsap, ms | ours, ms | ratio |"
-    )
+    print("\n| costs | n | scipy, ms | lap, ms | lapjv, ms | lsap, ms | ours, ms | ratio |")
     print("|" + "---|" * 8)
     for kind, draw in kinds.items():
         # Solving one small matrix again and again lets the processor learn its branches.
@@ -166,15 +140,10 @@ def compare_assignments(folder: Path) -> None:
         for n, count, copies in cases:
             stack = np.repeat([draw(n) for _ in range(count)], copies, axis=0)
             ours = our_assignment_seconds(stack, 3, folder)
-            peers = [
-                least_seconds(3, partial(solve_all, solve, list(stack)))
-                for solve in solvers
-            ]
+            peers = [least_seconds(3, partial(solve_all, solve, list(stack))) for solve in solvers]
             stack.tofile(folder / "costs")
             peers.extend(run(LSAP, folder / "costs", n, n, 3))
-            times = " | ".join(
-                f"{1e3 * seconds / len(stack):.3g}" for seconds in [*peers, ours]
-            )
+            times = " | ".join(f"{1e3 * seconds / len(stack):.3g}" for seconds in [*peers, ours])
             size = f"{n}, each {copies} times running" if copies > 1 else n
             print(f"| {kind} | {size} | {times} | {min(peers) / ours:.1f} |")
 
@@ -182,9 +151,7 @@ def compare_assignments(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     kernels = parser.add_subparsers(dest="kernel", required=True)
-    kernels.add_parser("max-tree").add_argument(
-        "data", type=Path, help="holds lmo and views"
-    )
+    kernels.add_parser("max-tree").add_argument("data", type=Path, help="holds lmo and views")
     kernels.add_parser("assignment")
     arguments = parser.parse_args()
 

@@ -197,7 +197,7 @@ mod tests {
         canvas.disc([20.0, 20.0], 8.0, palette(0));
         canvas.text([40.0, 10.0], 24.0, palette(1), "█<b>&\n=cmd()");
         let colours =
-            [(59, 5), (27, 20), (20, 20), (45, 20)].map(|(x, y)| colour_at(&canvas, x, y));
+            [(59, 5), (25, 20), (30, 20), (45, 20)].map(|(x, y)| colour_at(&canvas, x, y));
         assert_eq!(colours, [INK, palette(0), WHITE, palette(1)]);
         Ok(())
     }

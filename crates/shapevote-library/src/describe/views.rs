@@ -20,6 +20,9 @@ pub(crate) const LEN: usize = 6 * CELLS * CELLS * DIRECTIONS.len();
 /// A view reaches this many spreads from the centre.
 const REACH: f32 = 2.6;
 
+/// Over the root of the number of points, how many pixels each reaches: 0.8 for a mesh's.
+const POINT_REACH: f32 = 50.8;
+
 /// Even the farthest surface stands this high above the background, so the outline counts.
 const PEDESTAL: f32 = 0.3;
 
@@ -51,7 +54,7 @@ pub(super) fn describe(points: &[Point3<f32>], frame: &Frame) -> Vec<f32> {
     let cube_from_shape = frame.cube_from_shape(REACH);
     let in_cube: Vec<_> = points.iter().map(|point| cube_from_shape * point).collect();
     // Sparse points are drawn larger, to close the gaps between them.
-    let radius = (0.45 + 22.0 / (points.len() as f32).sqrt()).min(2.0);
+    let radius = (POINT_REACH / (points.len() as f32).sqrt()).min(2.0);
     let mut histograms = vec![0.0; LEN];
     for (view, histogram) in histograms.chunks_exact_mut(LEN / 6).enumerate() {
         let (axis, side) = (view / 2, [1.0, -1.0][view % 2]);

@@ -14,6 +14,9 @@ use crate::Error;
 const POINTS: usize = 2048;
 const NORMAL_NEIGHBOURS: usize = 20;
 
+/// Denoising does less for a sparse cloud, so its normals are fitted more widely.
+const SPARSE_NEIGHBOURS: usize = 32;
+
 /// Wider planes would flatten thin parts.
 const DENOISING_NEIGHBOURS: usize = 12;
 
@@ -47,13 +50,15 @@ pub(super) struct Whole {
 impl Whole {
     pub(super) fn of(surface: &Surface) -> Result<Self, Error> {
         let mut dense = surface.sample(VIEW_POINTS);
+        let neighbours =
+            if dense.len() < VIEW_POINTS { SPARSE_NEIGHBOURS } else { NORMAL_NEIGHBOURS };
         if surface.facets.is_none() {
             dense = denoised(&filled(dense)?)?;
         }
         let points: Vec<_> =
             stratified_indices(dense.len(), POINTS).map(|index| dense[index]).collect();
         let tree = PointTree::new(&points);
-        let normals = tree.normals(NORMAL_NEIGHBOURS, Orientation::Either)?;
+        let normals = tree.normals(neighbours, Orientation::Either)?;
         let (points, normals) = (in_order(&tree, &points), in_order(&tree, &normals));
         let aligned = || {
             let [principal, facing] = frames::principal_and_facing(&surface.points, &normals);

@@ -135,7 +135,17 @@ impl Classifier {
             examples.retain(|example| {
                 !covered.contains(example) && catalogue.classes[*example].is_some()
             });
-            gallery.compare(query, &examples)
+            let mut hits = gallery.compare(query, &examples)?;
+            // Only an example's nearest row counts, field by field.
+            hits.dedup_by(|next, kept| {
+                if next.example == kept.example {
+                    kept.distances = std::array::from_fn(|field| {
+                        kept.distances[field].min(next.distances[field])
+                    });
+                }
+                next.example == kept.example
+            });
+            Ok::<_, Error>(hits)
         };
         let (landmarks, shortlisted) =
             rayon::join(|| self.landmark_hits(gallery, query), shortlisted);
