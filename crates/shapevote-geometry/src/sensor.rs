@@ -63,7 +63,7 @@ impl PointCloud {
     /// Whether a sensor at `place`, in world coordinates, could have seen the whole cloud at once:
     /// it lies within a field of view of 150°, and next to no point hides another.
     ///
-    /// It looks at a sample, and takes under a millisecond whatever the cloud's size.
+    /// It looks at a sample, and takes about a millisecond whatever the cloud's size.
     pub fn is_one_layer_from(&self, place: &Point3<f64>) -> bool {
         let rays: Vec<Vector3<f64>> = crate::stratified_indices(self.len(), SAMPLE)
             .map(|index| self.to_world(&self.points()[index]) - place)
