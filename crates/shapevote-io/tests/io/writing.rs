@@ -28,11 +28,11 @@ fn a_coloured_mesh_has_the_layout_that_viewers_expect() {
     let folder = tempfile::tempdir().unwrap();
     let shape = Mesh::new(&PYRAMID[..3], vec![[0, 1, 2]]).unwrap().into();
     write_coloured_ply(folder.path().join("a.ply"), &shape, &[[7, 8, 9]; 3]).unwrap();
-    let mut expected =
-        b"ply\nformat binary_little_endian 1.0\ncomment coloured by shapevote\nelement vertex 3\nproperty float x\n\
+    let mut expected = b"ply\nformat binary_little_endian 1.0\ncomment coloured by shapevote\n\
+        element vertex 3\nproperty float x\n\
         property float y\nproperty float z\nproperty uchar red\nproperty uchar green\n\
         property uchar blue\nelement face 1\nproperty list uchar int vertex_indices\nend_header\n"
-            .to_vec();
+        .to_vec();
     for corner in &PYRAMID[..3] {
         expected.extend(corner.iter().flat_map(|&it| (it as f32).to_le_bytes()).chain([7, 8, 9]));
     }

@@ -32,6 +32,9 @@ use crate::{Error, ShapeKind};
 /// Simulated scans of each whole example: six along its axes, and the rest from all around.
 pub(crate) const SIMULATED_SCANS: usize = 38;
 
+/// With this many points, clouds of known classes are hardly ever stranger than their meshes.
+const CLEAR_POINTS: f32 = 1900.0;
+
 /// From an embedding to bytes.
 const EMBEDDING_SCALE: f32 = 500.0;
 
@@ -72,6 +75,11 @@ impl<'a> Subject<'a> {
 
     pub(crate) fn kind(&self) -> ShapeKind {
         if self.eye.is_some() { ShapeKind::Scan } else { ShapeKind::Whole }
+    }
+
+    /// 1, or less for a cloud so sparse that its gaps alone make it look strange.
+    pub(crate) fn clarity(&self) -> f32 {
+        (self.surface.points.len() as f32 / CLEAR_POINTS).min(1.0).sqrt()
     }
 
     pub(crate) fn embedding(&self) -> Result<Vec<f32>, Error> {

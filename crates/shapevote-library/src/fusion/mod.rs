@@ -159,7 +159,10 @@ impl Fusion {
                 }
             }
         }
-        Ok(best)
+        if best.taken_as == ShapeKind::Whole {
+            best.novelty *= subject.clarity();
+        }
+        Ok(Classification { unknown: best.novelty > 1.0, ..best })
     }
 
     fn judge(
@@ -187,7 +190,6 @@ impl Fusion {
         let novelty = head.weights.novelty(best);
         Ok(Classification {
             calibrated: head.weights.calibrated && description.kind == taken_as,
-            unknown: novelty > 1.0,
             novelty,
             ..Classification::from_odds(&odds, &catalogue.labels, taken_as)
         })
