@@ -31,7 +31,7 @@ pub struct Library {
 
 impl Library {
     /// Learns a folder with one subfolder a label, a flat folder without labels, or the files of
-    /// a `path,label` CSV, by the default method. It takes about 15 ms and 30 kB a shape.
+    /// a `path,label` CSV, by the default method. It takes 10 to 30 ms and 30 kB a shape.
     ///
     /// Fails if there is no shape, or at the first that cannot be used, which it names.
     pub fn from_folder(path: impl AsRef<Path>) -> Result<Self, Error> {
