@@ -5,6 +5,8 @@ use std::fmt;
 use nalgebra::{Isometry3, Matrix4, Point3, Vector3};
 use shapevote_geometry::{OrientedBox, Sensor};
 
+use crate::Unusable;
+
 /// An instance of a model in a scene, with the evidence for it.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -204,6 +206,8 @@ pub struct Findings {
     pub detections: Vec<Detection>,
     /// One for each model that has no detection, unless nothing in the scene voted for it.
     pub rejections: Vec<Rejection>,
+    /// The models that could not be searched for, each with the cause.
+    pub unusable: Vec<Unusable>,
     /// Where the scene was taken to be seen from.
     pub sensor: Sensor,
 }

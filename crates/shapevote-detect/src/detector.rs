@@ -4,7 +4,9 @@ use nalgebra::{Isometry3, UnitQuaternion};
 use rayon::prelude::*;
 use shapevote_geometry::Shape;
 
-use crate::model::{Model, Roundness, Surface};
+use shapevote_registration::stages::Surface;
+
+use crate::model::{Model, Roundness};
 use crate::shot::ShotVoter;
 use crate::{Detection, DetectorOptions, Error, Method, PreparedScene, Symmetry};
 
@@ -31,7 +33,10 @@ use crate::{Detection, DetectorOptions, Error, Method, PreparedScene, Symmetry};
 #[derive(Clone)]
 pub struct Detector {
     pub(crate) names: Vec<String>,
+    /// Those that can be searched for.
     pub(crate) models: Vec<Model>,
+    /// For each of them, its place among the names.
+    pub(crate) places: Vec<usize>,
     /// The smallest model's diameter in the scene's unit. Inside, all lengths are multiples of it.
     pub(crate) unit: f64,
     pub(crate) options: DetectorOptions,
@@ -85,7 +90,7 @@ impl Detector {
                 Some(ShotVoter::new(&shapes, &models, [options.model_scale, unit], settings)?)
             }
         };
-        Ok(Self { names, models, unit, options, shot })
+        Ok(Self { places: (0..models.len()).collect(), names, models, unit, options, shot })
     }
 
     /// The instances in a scene, best first. None means that they are not there.

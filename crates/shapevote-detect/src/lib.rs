@@ -3,21 +3,18 @@
 //! Pairs of oriented points vote for poses, mean shift groups the votes, point-to-plane ICP refines
 //! them, and each pose is verified against what the sensor saw. Start at [`Detector`].
 
-mod cells;
 mod detection;
 mod detector;
 mod error;
-mod icp;
-mod lanes;
 mod model;
 mod options;
-mod scan;
+mod prepared;
+mod propose;
 mod scene;
 mod search;
 mod shot;
-mod surfel;
+mod unusable;
 mod verify;
-mod votes;
 
 pub use detection::{
     Check, Detection, Evidence, Findings, FreeMotion, Rejection, Symmetry, ViewEvidence,
@@ -25,4 +22,5 @@ pub use detection::{
 pub use detector::Detector;
 pub use error::Error;
 pub use options::{DetectorOptions, Method, Seib2015, Viewpoint};
-pub use scan::{PreparedScene, ShotMatches};
+pub use prepared::{PreparedScene, ShotMatches};
+pub use unusable::Unusable;

@@ -21,6 +21,7 @@ mod sensor;
 mod shape;
 mod tree;
 mod view;
+mod voxels;
 
 pub use boxes::{OrientedBox, diameter};
 pub use camera::Camera;
@@ -38,3 +39,4 @@ pub use sensor::Sensor;
 pub use shape::Shape;
 pub use tree::{Neighbour, NeighbourGraph, PointBlock, PointTree};
 pub use view::View;
+pub use voxels::VoxelGrid;

@@ -3,8 +3,6 @@
 //! A model's *body* frame is centred on its surface and lies along its box. Lengths are in the
 //! detector's unit, which is the smallest model's diameter.
 
-mod field;
-mod surface;
 mod symmetry;
 
 use std::f32::consts::TAU;
@@ -13,14 +11,13 @@ use nalgebra::{Isometry3, Point3, UnitQuaternion, Vector3};
 use rayon::prelude::*;
 use shapevote_geometry::{OrientedBox, PointTree, Shape};
 
-pub(crate) use field::{Contact, Field, REACH};
-pub(crate) use surface::Surface;
+use shapevote_registration::stages::{ALIKE, Field, Surface};
 pub(crate) use symmetry::{Roundness, Symmetries};
 
-use crate::icp::Fitter;
-use crate::lanes::{Batch, LANES};
-use crate::surfel::{Group, Motion, Sides, Surfel, thin};
-use crate::votes::{PairTable, SAME_DIRECTION};
+use crate::propose::{PairTable, SAME_DIRECTION};
+use shapevote_registration::stages::Fitter;
+use shapevote_registration::stages::{Batch, LANES};
+use shapevote_registration::stages::{Group, Motion, Sides, Surfel, thin};
 
 /// The spacing of the points that vote, in diameters (Drost et al. 2010).
 const VOTING_STEP: f32 = 0.05;
@@ -44,6 +41,8 @@ const LEAST_FURNITURE: f32 = 0.4;
 #[derive(Debug, Clone)]
 pub(crate) struct Model {
     pub(crate) diameter: f32,
+    /// The diameter of a chunky shape of the same area, if that is less. Tolerances follow it.
+    pub(crate) size: f32,
     /// The farthest that the surface is from the body's origin.
     pub(crate) radius: f32,
     pub(crate) area: f32,
@@ -88,13 +87,14 @@ impl Model {
         let probes = probes(&samples, diameter, sample_area);
         let (voting_step, voters) = voters(&samples, diameter);
         let largest_face = largest_face(&voters, diameter) as f32 * sample_area;
-        let field = Field::new(samples, step, diameter);
+        let field = Field::new(samples, step, surface.size * diameter);
         let symmetries = Symmetries::find(Fitter { field: &field, diameter, sides: Sides::Known });
         let voters: Vec<_> = voters.iter().map(|group| group.mean).collect();
         let references = one_of_each_orbit(&voters, &symmetries, voting_step);
         let pairs = PairTable::new(references, &voters, voting_step, diameter);
         Self {
             diameter,
+            size: surface.size * diameter,
             radius,
             area,
             largest_face,
@@ -170,7 +170,7 @@ fn borders(samples: &[Surfel], step: f32) -> Vec<bool> {
 }
 
 fn probes(samples: &[Surfel], diameter: f32, sample_area: f32) -> Vec<(Batch, [f32; LANES])> {
-    let mut groups = thin(samples, PROBE_STEP * diameter, field::ALIKE, Sides::Known);
+    let mut groups = thin(samples, PROBE_STEP * diameter, ALIKE, Sides::Known);
     fastrand::Rng::with_seed(0).shuffle(&mut groups);
     let areas = groups.chunks(LANES).map(|groups| {
         std::array::from_fn(|lane| {

@@ -6,10 +6,10 @@ use nalgebra::{Isometry3, Point3, Quaternion, Unit, UnitQuaternion, Vector3};
 use rayon::prelude::*;
 use shapevote_geometry::{PointTree, spiral_direction};
 
-use super::field::{ALIKE, REACH};
-use crate::icp::Fitter;
-use crate::lanes::{Batch, LANES};
-use crate::surfel::{Motion, Surfel, some_of};
+use shapevote_registration::stages::Fitter;
+use shapevote_registration::stages::{ALIKE, REACH};
+use shapevote_registration::stages::{Batch, LANES};
+use shapevote_registration::stages::{Motion, Surfel, some_of};
 
 /// Trial rotations are directions times rolls; any rotation is within about 10° of one.
 const DIRECTIONS: usize = 300;

@@ -7,15 +7,15 @@ use super::patches::Patches;
 use super::planes::{Planes, planes};
 use super::rims::rims;
 use super::view::View;
-use crate::cells::Cells;
-use crate::surfel::Surfel;
+use shapevote_geometry::VoxelGrid;
+use shapevote_registration::stages::Surfel;
 
 /// Surfels are numbered by cell, and rims follow them.
 #[derive(Debug, Clone)]
 pub(crate) struct Layer {
     /// The edge of a cell.
     pub(crate) size: f32,
-    pub(crate) cells: Cells,
+    pub(crate) cells: VoxelGrid,
     pub(crate) patches: Patches,
     pub(crate) planes: Planes,
     rims: Vec<(u32, Surfel)>,
@@ -33,7 +33,7 @@ pub(crate) enum Outlines {
 /// The part of a layer that needs no view, so that both are built side by side.
 pub(super) struct Fitted {
     size: f32,
-    cells: Cells,
+    cells: VoxelGrid,
     patches: Patches,
 }
 
@@ -47,7 +47,7 @@ impl Fitted {
         sensor: Option<Point3<f32>>,
     ) -> Self {
         let cells =
-            Cells::new(points.len(), size, |index| Some(points[index] * scale).filter(&wanted));
+            VoxelGrid::new(points.len(), size, |index| Some(points[index] * scale).filter(&wanted));
         let patches = Patches::new(&cells, |index| points[index as usize] * scale, sensor);
         Self { size, cells, patches }
     }

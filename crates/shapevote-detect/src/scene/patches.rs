@@ -3,8 +3,8 @@
 use nalgebra::{Matrix3, Point3, Vector3};
 use rayon::prelude::*;
 
-use crate::cells::Cells;
-use crate::surfel::Surfel;
+use shapevote_geometry::VoxelGrid;
+use shapevote_registration::stages::Surfel;
 
 /// Cells a job.
 const CHUNK: usize = 2048;
@@ -42,7 +42,7 @@ struct Moments {
 
 impl Patches {
     pub(super) fn new(
-        cells: &Cells,
+        cells: &VoxelGrid,
         point: impl Fn(u32) -> Point3<f32> + Sync,
         sensor: Option<Point3<f32>>,
     ) -> Self {

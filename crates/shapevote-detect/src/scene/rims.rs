@@ -8,8 +8,8 @@ use rayon::prelude::*;
 
 use super::patches::Patches;
 use super::view::View;
-use crate::cells::Cells;
-use crate::surfel::Surfel;
+use shapevote_geometry::VoxelGrid;
+use shapevote_registration::stages::Surfel;
 
 /// A cell is on an outline if no neighbour lies within this cosine of the way out. Within a
 /// surface, one always lies within 45°.
@@ -21,7 +21,7 @@ const FACING: f32 = 0.45;
 /// Each rim, with the cell that it lies in. Cells are `size` across.
 pub(super) fn rims(
     patches: &Patches,
-    cells: &Cells,
+    cells: &VoxelGrid,
     point: impl Fn(u32) -> Point3<f32> + Sync,
     size: f32,
     view: Option<&View>,

@@ -3,7 +3,7 @@
 use nalgebra::Point3;
 use shapevote_geometry::diameter;
 
-use super::{sample_of, spacing_of_all};
+use super::points::{sample_of, spacing_of_all};
 use crate::{Detector, Error};
 
 /// A scan that spans less of a model than one part in this many cannot show enough of it.

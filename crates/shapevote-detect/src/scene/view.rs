@@ -8,9 +8,9 @@ use nalgebra::{Point3, Vector2, Vector3};
 use rayon::prelude::*;
 use shapevote_geometry::{PointBlock, stratified_indices};
 
-use super::{SAMPLE, spacing_of_all};
-use crate::lanes::{LANES, Vectors};
-use crate::surfel::tangents;
+use super::points::{SAMPLE, spacing_of_all};
+use shapevote_registration::stages::tangents;
+use shapevote_registration::stages::{LANES, Vectors};
 
 /// A pixel's side in ray spacings: wide enough that few pixels stay empty.
 const PIXEL_RAYS: f32 = 1.15;

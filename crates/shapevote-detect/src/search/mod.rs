@@ -14,8 +14,8 @@ use propose::{Ballots, leads, shortlist, verify};
 use crate::Error;
 use crate::model::Model;
 use crate::scene::Scene;
-use crate::surfel::{Surfel, some_of};
 use crate::verify::{Candidate, Verifier};
+use shapevote_registration::stages::{Surfel, some_of};
 
 /// One ballot in this many is a reference in each round, a different one each time.
 const STRIDE: usize = 10;
@@ -142,7 +142,7 @@ impl<'a> Hunt<'a> {
         if own.diameter.max(other.diameter) > SIMILAR_SIZE * own.diameter.min(other.diameter) {
             return Vec::new();
         }
-        let into_body = crate::surfel::Motion::new(&winner.pose.inverse());
+        let into_body = shapevote_registration::stages::Motion::new(&winner.pose.inverse());
         let lies_on_winner = |surfel: &&Surfel| {
             let contact = other.field.nearest(&into_body.point(&surfel.position));
             contact.is_some_and(|contact| contact.squared_gap < (2.0 * winner.tolerance).powi(2))

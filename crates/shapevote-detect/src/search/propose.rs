@@ -3,10 +3,10 @@
 use nalgebra::{Isometry3, Matrix3};
 use rayon::prelude::*;
 
-use crate::lanes::Batch;
-use crate::surfel::{Motion, Sides, Surfel, some_of, thin};
+use crate::propose::{SAME_DIRECTION, Voters, cluster};
 use crate::verify::{Candidate, Sight, Verifier};
-use crate::votes::{SAME_DIRECTION, Voters, cluster};
+use shapevote_registration::stages::Batch;
+use shapevote_registration::stages::{Motion, Sides, Surfel, some_of, thin};
 
 /// Where a scan's points are farther apart than this, in diameters, no shape can be told.
 const COARSEST_SPACING: f32 = 0.04;

@@ -7,7 +7,7 @@ use nalgebra::{Isometry3, Point3, Vector3};
 
 use super::Verifier;
 use crate::model::Model;
-use crate::surfel::{Motion, Sides, Surfel, some_of, tangents};
+use shapevote_registration::stages::{Motion, Sides, Surfel, some_of, tangents};
 
 /// A plane is placed by at least this many cells beside the model.
 const FEWEST_CELLS: usize = 4;

@@ -11,11 +11,11 @@ use ground::Ground;
 pub(crate) use sight::Sight;
 use support::Support;
 
-use crate::icp::Fitter;
-use crate::lanes::Batch;
 use crate::model::Model;
 use crate::scene::{Layer, Scene};
-use crate::surfel::{Motion, some_of};
+use shapevote_registration::stages::Batch;
+use shapevote_registration::stages::Fitter;
+use shapevote_registration::stages::{Motion, some_of};
 
 /// What a right pose may be off by: deviations of the scan's noise, point spacings (a sensor's
 /// slow errors grow with them), and diameters (for the model's own error).

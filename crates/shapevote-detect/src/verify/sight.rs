@@ -6,10 +6,10 @@ use fearless_simd_macros::simd;
 use nalgebra::{Isometry3, Point3, Vector3};
 
 use super::Ground;
-use crate::lanes::{Batch, LANES, Vectors, lanes_in};
 use crate::model::Model;
 use crate::scene::View;
-use crate::surfel::{Motion, tangents};
+use shapevote_registration::stages::{Batch, LANES, Vectors, lanes_in};
+use shapevote_registration::stages::{Motion, tangents};
 
 /// Pixels across the model's own small depth image; few enough that its probes leave no gaps.
 const PIXELS: usize = 32;

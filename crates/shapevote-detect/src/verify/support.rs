@@ -4,8 +4,8 @@
 use nalgebra::{Isometry3, Vector3};
 
 use super::{Ground, Verifier};
-use crate::model::Contact;
-use crate::surfel::{Motion, Sides};
+use shapevote_registration::stages::Contact;
+use shapevote_registration::stages::{Motion, Sides};
 
 /// Explained surface is followed for this many diameters beyond the model.
 const SPILL_REACH: f32 = 0.1;

@@ -2,37 +2,37 @@
 
 use nalgebra::{Isometry3, Point3, Vector3};
 
-use crate::cells::Cells;
+use shapevote_geometry::VoxelGrid;
 
 /// A small piece of surface.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Surfel {
-    pub(crate) position: Point3<f32>,
-    pub(crate) normal: Vector3<f32>,
+pub struct Surfel {
+    pub position: Point3<f32>,
+    pub normal: Vector3<f32>,
 }
 
 impl Surfel {
     #[inline]
-    pub(crate) fn flipped(&self) -> Self {
+    pub fn flipped(&self) -> Self {
         Self { position: self.position, normal: -self.normal }
     }
 
     /// The mean area of a plane with this normal in the cells that it cuts, of a grid of `size`.
     #[inline]
-    pub(crate) fn area_in_cell(&self, size: f32) -> f32 {
+    pub fn area_in_cell(&self, size: f32) -> f32 {
         size * size / self.normal.abs().sum()
     }
 
     /// How far a point lies in front of the tangent plane.
     #[inline]
-    pub(crate) fn height_of(&self, point: &Point3<f32>) -> f32 {
+    pub fn height_of(&self, point: &Point3<f32>) -> f32 {
         self.normal.dot(&(point - self.position))
     }
 }
 
 /// Whether a scene's normals are known to point out of its objects.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Sides {
+pub enum Sides {
     Known,
     Unknown,
 }
@@ -40,7 +40,7 @@ pub(crate) enum Sides {
 impl Sides {
     /// The cosine between two normals, of whichever sign is possible and nearer.
     #[inline]
-    pub(crate) fn cosine(self, a: &Vector3<f32>, b: &Vector3<f32>) -> f32 {
+    pub fn cosine(self, a: &Vector3<f32>, b: &Vector3<f32>) -> f32 {
         match self {
             Self::Known => a.dot(b),
             Self::Unknown => a.dot(b).abs(),
@@ -50,25 +50,25 @@ impl Sides {
 
 /// A rigid motion as a matrix, which moves many points faster than a quaternion does.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Motion {
-    pub(crate) rows: [Vector3<f32>; 3],
-    pub(crate) shift: Vector3<f32>,
+pub struct Motion {
+    pub rows: [Vector3<f32>; 3],
+    pub shift: Vector3<f32>,
 }
 
 impl Motion {
-    pub(crate) fn new(pose: &Isometry3<f32>) -> Self {
+    pub fn new(pose: &Isometry3<f32>) -> Self {
         let rows =
             pose.rotation.to_rotation_matrix().matrix().transpose().data.0.map(Vector3::from);
         Self { rows, shift: pose.translation.vector }
     }
 
     #[inline(always)]
-    pub(crate) fn point(&self, point: &Point3<f32>) -> Point3<f32> {
+    pub fn point(&self, point: &Point3<f32>) -> Point3<f32> {
         (self.turn(&point.coords) + self.shift).into()
     }
 
     #[inline(always)]
-    pub(crate) fn surfel(&self, surfel: &Surfel) -> Surfel {
+    pub fn surfel(&self, surfel: &Surfel) -> Surfel {
         Surfel { position: self.point(&surfel.position), normal: self.turn(&surfel.normal) }
     }
 
@@ -81,17 +81,17 @@ impl Motion {
 
 /// The mean of some surfels that lie and face alike.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Group {
-    pub(crate) mean: Surfel,
+pub struct Group {
+    pub mean: Surfel,
     /// The index of one of them.
-    pub(crate) member: u32,
-    pub(crate) count: u32,
+    pub member: u32,
+    pub count: u32,
 }
 
 /// One surfel for each direction in each cell of a grid, so that edges and thin walls survive
 /// (Hinterstoisser et al. 2016). Normals within `cosine` of a group's mean join it.
-pub(crate) fn thin(surfels: &[Surfel], step: f32, cosine: f32, sides: Sides) -> Vec<Group> {
-    let cells = Cells::new(surfels.len(), step, |index| Some(surfels[index].position));
+pub fn thin(surfels: &[Surfel], step: f32, cosine: f32, sides: Sides) -> Vec<Group> {
+    let cells = VoxelGrid::new(surfels.len(), step, |index| Some(surfels[index].position));
     let mut groups: Vec<Group> = Vec::new();
     for cell in 0..cells.len() {
         let start = groups.len();
@@ -115,13 +115,13 @@ pub(crate) fn thin(surfels: &[Surfel], step: f32, cosine: f32, sides: Sides) -> 
 }
 
 /// Two unit vectors that make a right-handed frame after the unit vector `axis`.
-pub(crate) fn tangents(axis: &Vector3<f32>) -> [Vector3<f32>; 2] {
+pub fn tangents(axis: &Vector3<f32>) -> [Vector3<f32>; 2] {
     let first = axis.cross(&Vector3::ith(axis.iamin(), 1.0)).normalize();
     [first, axis.cross(&first)]
 }
 
 /// At most `count` of the items, evenly spaced.
-pub(crate) fn some_of<T>(items: &[T], count: usize) -> impl Iterator<Item = &T> + Clone {
+pub fn some_of<T>(items: &[T], count: usize) -> impl Iterator<Item = &T> + Clone {
     let count = count.min(items.len());
     // A fixed-point step spares a division for each.
     let step = ((items.len() as u64) << 16) / count.max(1) as u64;

@@ -73,6 +73,11 @@ impl ShotMatches<'_> {
             }
         };
         let rejections = missing.map(rejection).collect();
-        Ok(Findings { detections, rejections, sensor: scan.sensor() })
+        Ok(Findings {
+            detections,
+            rejections,
+            unusable: scan.points.unusable.clone(),
+            sensor: scan.sensor(),
+        })
     }
 }

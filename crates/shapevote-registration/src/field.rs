@@ -10,13 +10,16 @@ use crate::lanes::{Batch, LANES, Vectors, lanes_in};
 use crate::surfel::{Motion, Sides, Surfel, thin};
 
 /// Normals may differ by 45°: a scan rounds off edges, and a voted pose is up to 20° off.
-pub(crate) const ALIKE: f32 = 0.7;
+pub const ALIKE: f32 = 0.7;
 
-/// How far from the surface the field reaches, in diameters: beyond the error of a voted pose.
-pub(crate) const REACH: f32 = 0.08;
+/// How far from the surface the field reaches, in sizes: beyond the error of a voted pose.
+pub const REACH: f32 = 0.08;
 
 /// A voxel's edge, in sample steps.
 const VOXEL: f32 = 1.15;
+
+/// Voxels are widened if there would be more, as for a long bent wire.
+const MOST_VOXELS: f32 = 8e5;
 
 /// Within this many voxels every sample competes; farther out only a thinned set does.
 const EXACT_VOXELS: usize = 2;
@@ -31,7 +34,7 @@ const ANY_FACING: usize = 6;
 const NONE: u16 = u16::MAX;
 
 #[derive(Debug, Clone)]
-pub(crate) struct Field {
+pub struct Field {
     samples: Vec<Surfel>,
     low: Point3<f32>,
     per_unit: f32,
@@ -48,31 +51,34 @@ pub(crate) struct Field {
 
 /// A point's place relative to the sample that was found for it.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Contact {
-    pub(crate) sample: usize,
+pub struct Contact {
+    pub sample: usize,
     /// The distance in front of the tangent plane.
-    pub(crate) height: f32,
+    pub height: f32,
     /// The squared distance from the surface, which here is a small disc around the sample.
-    pub(crate) squared_gap: f32,
+    pub squared_gap: f32,
 }
 
 /// Sixteen contacts, with the points in the model's frame and the samples' normals.
-pub(crate) struct Contacts<S: Simd> {
-    pub(crate) positions: Vectors<S>,
+pub struct Contacts<S: Simd> {
+    pub positions: Vectors<S>,
     samples: u32x16<S>,
-    pub(crate) normals: Vectors<S>,
-    pub(crate) heights: f32x16<S>,
-    pub(crate) squared_gaps: f32x16<S>,
+    pub normals: Vectors<S>,
+    pub heights: f32x16<S>,
+    pub squared_gaps: f32x16<S>,
 }
 
 impl Field {
-    /// `samples` are `step` apart on a model of this `diameter`, and fewer than 65,535.
-    pub(super) fn new(samples: Vec<Surfel>, step: f32, diameter: f32) -> Self {
-        let (voxel, reach) = (VOXEL * step, REACH * diameter);
+    /// `samples` are `step` apart on a shape of this `size`, and fewer than 65,535.
+    pub fn new(samples: Vec<Surfel>, step: f32, size: f32) -> Self {
+        let reach = REACH * size;
         let positions = || samples.iter().map(|sample| sample.position);
+        let low = positions().fold(Point3::origin(), |low, at| low.inf(&at));
+        let high = positions().fold(Point3::origin(), |high, at| high.sup(&at));
+        let volume = (high - low).add_scalar(2.0 * reach).product();
+        let voxel = (VOXEL * step).max((volume / MOST_VOXELS).cbrt());
         let margin = Vector3::repeat(reach + 2.0 * voxel);
-        let low = positions().fold(Point3::origin(), |low, at| low.inf(&at)) - margin;
-        let high = positions().fold(Point3::origin(), |high, at| high.sup(&at)) + margin;
+        let (low, high) = (low - margin, high + margin);
         let size = [0, 1, 2].map(|axis| ((high[axis] - low[axis]) / voxel) as usize + 1);
         let radius = positions().map(|at| at.coords.norm()).fold(0.0, f32::max) + reach;
         let mut field = Self {
@@ -81,12 +87,12 @@ impl Field {
             per_unit: voxel.recip(),
             size,
             voxels: Vec::new(),
-            slack: 1.3 * step,
+            slack: 1.13 * voxel,
             is_reached: Vec::new(),
             radius,
             level: Level::new(),
         };
-        let far = thin(&field.samples, 3.0 * step, 0.7, Sides::Known);
+        let far = thin(&field.samples, 2.6 * voxel, 0.7, Sides::Known);
         let far = far.iter().map(|group| (group.member as usize, (reach / voxel) as usize));
         let near = (0..field.samples.len()).map(|sample| (sample, EXACT_VOXELS));
         let mut slices = vec![Vec::new(); size[2]];
@@ -141,12 +147,12 @@ impl Field {
         }
     }
 
-    pub(crate) fn samples(&self) -> &[Surfel] {
+    pub fn samples(&self) -> &[Surfel] {
         &self.samples
     }
 
     /// The indices of the tree's points that are within reach of the surface, in the tree's order.
-    pub(crate) fn gather(&self, tree: &PointTree, scene_from_model: &Isometry3<f32>) -> Vec<u32> {
+    pub fn gather(&self, tree: &PointTree, scene_from_model: &Isometry3<f32>) -> Vec<u32> {
         let (mut blocks, into_model) = (Vec::new(), Motion::new(&scene_from_model.inverse()));
         tree.blocks_near(&scene_from_model.translation.vector.into(), self.radius, &mut blocks);
         dispatch!(self.level, simd => self.gather_from(simd, tree, &blocks, &into_model))
@@ -177,7 +183,7 @@ impl Field {
 
     /// The nearest surface, whichever way it faces.
     #[inline]
-    pub(crate) fn nearest(&self, point: &Point3<f32>) -> Option<Contact> {
+    pub fn nearest(&self, point: &Point3<f32>) -> Option<Contact> {
         let at = self.scaled(point);
         // A negative index wraps to a large one.
         let [x, y, z] = [at.x as i32 as usize, at.y as i32 as usize, at.z as i32 as usize];
@@ -197,12 +203,7 @@ impl Field {
 
     /// For each lane of each batch, the nearest surface that faces alike; where there is none, the
     /// gap is infinite.
-    pub(crate) fn matching(
-        &self,
-        batches: &[Batch],
-        into_model: &Motion,
-        sides: Sides,
-    ) -> Vec<Contact> {
+    pub fn matching(&self, batches: &[Batch], into_model: &Motion, sides: Sides) -> Vec<Contact> {
         dispatch!(self.level, simd => self.match_all(simd, batches, into_model, sides))
     }
 
@@ -231,7 +232,7 @@ impl Field {
 
     /// The kernel of [`matching`](Self::matching). It has no branch, so its cache misses overlap.
     #[inline(always)]
-    pub(crate) fn contacts<S: Simd>(
+    pub fn contacts<S: Simd>(
         &self,
         simd: S,
         batch: &Batch,

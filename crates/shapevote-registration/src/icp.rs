@@ -6,8 +6,8 @@ use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 use nalgebra::{Isometry3, Matrix6, Vector3, Vector6};
 
+use crate::field::Field;
 use crate::lanes::Batch;
-use crate::model::Field;
 use crate::surfel::{Motion, Sides};
 
 /// Added to the normal equations, relative to their weight. It holds the pose still along motions
@@ -23,22 +23,22 @@ const LEVER: f32 = 0.3;
 
 /// Fits a model's surface to surfels.
 #[derive(Clone, Copy)]
-pub(crate) struct Fitter<'a> {
-    pub(crate) field: &'a Field,
-    pub(crate) diameter: f32,
-    pub(crate) sides: Sides,
+pub struct Fitter<'a> {
+    pub field: &'a Field,
+    pub diameter: f32,
+    pub sides: Sides,
 }
 
 /// An instantaneous rigid motion in the model's frame: a point `p` moves by `turn × p + shift`.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Twist {
-    pub(crate) turn: Vector3<f32>,
-    pub(crate) shift: Vector3<f32>,
+pub struct Twist {
+    pub turn: Vector3<f32>,
+    pub shift: Vector3<f32>,
 }
 
 impl Fitter<'_> {
     /// One step for each gate: the distance beyond which a surfel has no say.
-    pub(crate) fn refine(
+    pub fn refine(
         &self,
         surfels: &[Batch],
         scene_from_model: &Isometry3<f32>,
@@ -56,7 +56,7 @@ impl Fitter<'_> {
     }
 
     /// A basis of the motions that keep the surfels on the surface, the freest first.
-    pub(crate) fn free_motions(
+    pub fn free_motions(
         &self,
         surfels: &[Batch],
         scene_from_model: &Isometry3<f32>,
@@ -71,7 +71,7 @@ impl Fitter<'_> {
 
     /// How firmly the surfels hold the pose: the geometric mean of the stiffness of its three
     /// softest motions, after the `skipped` ones that the model's symmetry leaves free.
-    pub(crate) fn constraint(
+    pub fn constraint(
         &self,
         surfels: &[Batch],
         scene_from_model: &Isometry3<f32>,

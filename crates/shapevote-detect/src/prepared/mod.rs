@@ -10,11 +10,11 @@ use shapevote_ism::Features;
 
 pub use by_votes::ShotMatches;
 
-use crate::model::REACH;
 use crate::scene::{Points, Scene};
 use crate::search::{Outcome, search};
 use crate::verify::{Candidate, Verifier};
 use crate::{Check, Detection, Detector, Error, Evidence, Findings, Rejection};
+use shapevote_registration::stages::REACH;
 
 /// A scene that a detector has prepared: to search, or to refine and score poses in.
 ///
@@ -90,7 +90,12 @@ impl<'a> PreparedScene<'a> {
         let is_missing = |model: &usize| detections.iter().all(|found| found.model != *model);
         let missing = (0..models.len()).into_par_iter().filter(is_missing);
         let rejections = missing.filter_map(|model| self.best_rejected(model, &outcome)).collect();
-        Ok(Findings { detections, rejections, sensor: self.sensor() })
+        Ok(Findings {
+            detections,
+            rejections,
+            unusable: self.points.unusable.clone(),
+            sensor: self.sensor(),
+        })
     }
 
     /// Scores a pose of the named model as it is. Fails if the pose is not finite.

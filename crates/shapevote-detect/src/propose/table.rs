@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::Vote;
 use super::pair::{Binning, Partners, ROLL_STEPS, frame};
-use crate::surfel::{Surfel, some_of};
+use shapevote_registration::stages::{Surfel, some_of};
 
 /// The longest pair, in diameters. Few longer ones are seen, and most of those span two objects.
 const REACH: f32 = 0.65;

@@ -9,7 +9,10 @@ use shapevote_geometry::{
 
 use crate::surfel::{Sides, Surfel, tangents, thin};
 
-/// The spacing of samples, in diameters: under half the smallest hole that a scan resolves.
+/// A chunky shape has about this area, in squared diameters.
+const CHUNKY_AREA: f32 = 1.3;
+
+/// The spacing of samples, in sizes: under half the smallest hole that a scan resolves.
 const SAMPLE_STEP: f32 = 0.011;
 
 /// Samples are numbered in 16 bits; a shape with more surface gets a wider step.
@@ -36,19 +39,22 @@ const VIEWS: usize = 48;
 const VIEW_PIXELS: usize = 44;
 
 /// Samples of a shape, scaled to a diameter of 1 and centred on their mean.
-pub(crate) struct Surface {
-    pub(super) samples: Vec<Surfel>,
-    pub(super) step: f32,
-    pub(super) area: f32,
+pub struct Surface {
+    pub samples: Vec<Surfel>,
+    pub step: f32,
+    pub area: f32,
+    /// The diameter of a chunky shape of the same area, and at most 1. Tolerances follow it, so
+    /// that a thin rod is treated as finely as its girth needs.
+    pub size: f32,
     /// The shape's diameter and the samples' mean, in its own coordinates.
-    pub(crate) diameter: f64,
-    pub(super) centre: Point3<f64>,
+    pub diameter: f64,
+    pub centre: Point3<f64>,
     /// Whether it is one scan, which ends where the object goes on.
-    pub(super) is_partial: bool,
+    pub is_partial: bool,
 }
 
 impl Surface {
-    pub(crate) fn new(shape: &Shape) -> Result<Self, Error> {
+    pub fn new(shape: &Shape) -> Result<Self, Error> {
         let (cloud, size) = match shape {
             Shape::Mesh(mesh) => sample(mesh)?,
             Shape::Cloud(cloud) => with_normals(cloud)?,
@@ -62,7 +68,12 @@ impl Surface {
         if !matches!(shape, Shape::Mesh(_)) {
             dense = close_gaps(&dense);
         }
-        let mut step = SAMPLE_STEP;
+        let mut step = match shape {
+            Shape::Mesh(mesh) => {
+                SAMPLE_STEP * size_of_area((mesh.area() / f64::from(size).powi(2)) as f32)
+            }
+            Shape::Cloud(_) | Shape::Depth(_) => SAMPLE_STEP,
+        };
         let mut samples = loop {
             let groups = thin(&dense, step, SAME_FACE, Sides::Known);
             if 2 * groups.len() <= MOST_SAMPLES {
@@ -84,8 +95,22 @@ impl Surface {
         samples.iter_mut().for_each(|sample| sample.position -= centre.coords);
         let centre = cloud.to_world(&(centre * size));
         let area = samples.iter().map(|sample| sample.area_in_cell(step)).sum();
-        Ok(Self { samples, step, area, diameter: size.into(), centre, is_partial })
+        Ok(Self {
+            samples,
+            step,
+            area,
+            size: size_of_area(area),
+            diameter: size.into(),
+            centre,
+            is_partial,
+        })
     }
+}
+
+fn size_of_area(area: f32) -> f32 {
+    /// That of a wire a thousand times as long as it is thick.
+    const LEAST_SIZE: f32 = 0.05;
+    (area / CHUNKY_AREA).sqrt().clamp(LEAST_SIZE, 1.0)
 }
 
 fn checked_diameter(points: &[Point3<f32>]) -> Result<f32, Error> {
@@ -94,7 +119,8 @@ fn checked_diameter(points: &[Point3<f32>]) -> Result<f32, Error> {
 
 fn sample(mesh: &Mesh) -> Result<(PointCloud, f32), Error> {
     let size = checked_diameter(mesh.vertices())?;
-    let cells = mesh.area() / f64::from(size * SAMPLE_STEP).powi(2);
+    let area = (mesh.area() / f64::from(size).powi(2)) as f32;
+    let cells = f64::from(area / (SAMPLE_STEP * size_of_area(area)).powi(2));
     Ok((mesh.sample((DRAWS * cells.clamp(1000.0, MOST_SAMPLES as f64)) as usize, 0)?, size))
 }
 

@@ -6,17 +6,17 @@ use shapevote_geometry::PointBlock;
 
 use crate::surfel::{Motion, Surfel};
 
-pub(crate) const LANES: usize = PointBlock::LEN;
+pub const LANES: usize = PointBlock::LEN;
 
 /// Sixteen surfels. Unused places lie at infinity, where they match nothing.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Batch {
-    pub(crate) positions: PointBlock,
-    pub(crate) normals: PointBlock,
+pub struct Batch {
+    pub positions: PointBlock,
+    pub normals: PointBlock,
 }
 
 impl Batch {
-    pub(crate) fn pack<'a>(surfels: impl IntoIterator<Item = &'a Surfel>) -> Vec<Self> {
+    pub fn pack<'a>(surfels: impl IntoIterator<Item = &'a Surfel>) -> Vec<Self> {
         let surfels = surfels.into_iter();
         let mut batches = Vec::with_capacity(surfels.size_hint().0.div_ceil(LANES));
         for (index, surfel) in surfels.enumerate() {
@@ -37,62 +37,62 @@ impl Batch {
 
 /// Sixteen vectors in registers.
 #[derive(Clone, Copy)]
-pub(crate) struct Vectors<S: Simd>(pub(crate) [f32x16<S>; 3]);
+pub struct Vectors<S: Simd>(pub [f32x16<S>; 3]);
 
 impl<S: Simd> Vectors<S> {
     #[inline(always)]
-    pub(crate) fn load(simd: S, block: &PointBlock) -> Self {
+    pub fn load(simd: S, block: &PointBlock) -> Self {
         let [x, y, z] = block.0;
         Self([x.simd_into(simd), y.simd_into(simd), z.simd_into(simd)])
     }
 
     #[inline(always)]
-    pub(crate) fn splat(simd: S, vector: &Vector3<f32>) -> Self {
+    pub fn splat(simd: S, vector: &Vector3<f32>) -> Self {
         Self([vector.x.simd_into(simd), vector.y.simd_into(simd), vector.z.simd_into(simd)])
     }
 
     #[inline(always)]
-    pub(crate) fn store(self) -> PointBlock {
+    pub fn store(self) -> PointBlock {
         let [x, y, z] = self.0;
         PointBlock([x.into(), y.into(), z.into()])
     }
 
     #[inline(always)]
-    pub(crate) fn minus(self, other: Self) -> Self {
+    pub fn minus(self, other: Self) -> Self {
         Self([self.0[0] - other.0[0], self.0[1] - other.0[1], self.0[2] - other.0[2]])
     }
 
     #[inline(always)]
-    pub(crate) fn times(self, factor: f32) -> Self {
+    pub fn times(self, factor: f32) -> Self {
         Self([self.0[0] * factor, self.0[1] * factor, self.0[2] * factor])
     }
 
     #[inline(always)]
-    pub(crate) fn dot(self, other: Self) -> f32x16<S> {
+    pub fn dot(self, other: Self) -> f32x16<S> {
         self.0[0] * other.0[0] + self.0[1] * other.0[1] + self.0[2] * other.0[2]
     }
 
     #[inline(always)]
-    pub(crate) fn along(self, axis: &Vector3<f32>) -> f32x16<S> {
+    pub fn along(self, axis: &Vector3<f32>) -> f32x16<S> {
         self.0[0] * axis.x + self.0[1] * axis.y + self.0[2] * axis.z
     }
 
     #[inline(always)]
-    pub(crate) fn cross(self, Self([x, y, z]): Self) -> Self {
+    pub fn cross(self, Self([x, y, z]): Self) -> Self {
         let [a, b, c] = self.0;
         Self([b * z - c * y, c * x - a * z, a * y - b * x])
     }
 
     /// As directions.
     #[inline(always)]
-    pub(crate) fn turned(self, motion: &Motion) -> Self {
+    pub fn turned(self, motion: &Motion) -> Self {
         let [x, y, z] = &motion.rows;
         Self([self.along(x), self.along(y), self.along(z)])
     }
 
     /// As points.
     #[inline(always)]
-    pub(crate) fn moved(self, motion: &Motion) -> Self {
+    pub fn moved(self, motion: &Motion) -> Self {
         let [x, y, z] = self.turned(motion).0;
         Self([x + motion.shift.x, y + motion.shift.y, z + motion.shift.z])
     }
@@ -100,7 +100,7 @@ impl<S: Simd> Vectors<S> {
 
 /// The positions of the set bits, lowest first.
 #[inline(always)]
-pub(crate) fn lanes_in(mut mask: u64) -> impl Iterator<Item = usize> {
+pub fn lanes_in(mut mask: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (mask != 0).then(|| mask.trailing_zeros() as usize % LANES);
         mask &= mask.wrapping_sub(1);
@@ -109,8 +109,7 @@ pub(crate) fn lanes_in(mut mask: u64) -> impl Iterator<Item = usize> {
 }
 
 /// Every vector width that this machine runs.
-#[cfg(test)]
-pub(crate) fn levels() -> Vec<fearless_simd::Level> {
+pub fn levels() -> Vec<fearless_simd::Level> {
     use fearless_simd::Level;
     let mut levels = vec![Level::new(), Level::baseline()];
     #[cfg(target_arch = "x86_64")]

@@ -12,8 +12,9 @@ const HALF_SPAN: i32 = 1 << (AXIS_BITS - 1);
 /// Points a job: enough to outweigh handing it to another thread.
 const CHUNK: usize = 1 << 14;
 
+/// Points grouped by cube, in O(n log n).
 #[derive(Debug, Clone)]
-pub(crate) struct Cells {
+pub struct VoxelGrid {
     /// The occupied cells, ascending by z, then y, then x.
     keys: Vec<u64>,
     /// Where each cell starts in `order`, and then the end.
@@ -21,9 +22,9 @@ pub(crate) struct Cells {
     order: Vec<u32>,
 }
 
-impl Cells {
+impl VoxelGrid {
     /// Groups those of `count` points that `point` gives.
-    pub(crate) fn new(
+    pub fn new(
         count: usize,
         size: f32,
         point: impl Fn(usize) -> Option<Point3<f32>> + Sync,
@@ -58,18 +59,20 @@ impl Cells {
         Self { keys, starts, order }
     }
 
-    pub(crate) fn len(&self) -> usize {
+    /// How many cells are occupied.
+    #[expect(clippy::len_without_is_empty, reason = "only loops need it")]
+    pub fn len(&self) -> usize {
         self.keys.len()
     }
 
     /// The indices of a cell's points, ascending; there is at least one.
     #[inline]
-    pub(crate) fn members(&self, cell: usize) -> &[u32] {
+    pub fn members(&self, cell: usize) -> &[u32] {
         &self.order[self.starts[cell] as usize..self.starts[cell + 1] as usize]
     }
 
     /// Calls `visit` for each of a run of cells with the occupied ones that touch it.
-    pub(crate) fn sweep(&self, cells: Range<usize>, mut visit: impl FnMut(usize, &[u32])) {
+    pub fn sweep(&self, cells: Range<usize>, mut visit: impl FnMut(usize, &[u32])) {
         let rows: [u64; 9] = std::array::from_fn(|row| {
             let (y, z) = (row as i64 % 3 - 1, row as i64 / 3 - 1);
             ((z << (2 * AXIS_BITS)) + (y << AXIS_BITS) - 1) as u64
@@ -114,7 +117,7 @@ mod tests {
         let mut points: Vec<Point3<f32>> =
             (0..900).map(|_| [(); 3].map(|()| 12.0 * random.f32() - 6.0).into()).collect();
         points.extend([Point3::new(f32::NAN, 0.0, 0.0), Point3::new(1e9, 0.0, 0.0)]);
-        let cells = Cells::new(points.len(), 1.0, |index| Some(points[index]));
+        let cells = VoxelGrid::new(points.len(), 1.0, |index| Some(points[index]));
         let place = |cell: usize| points[cells.members(cell)[0] as usize].map(f32::floor);
         assert_eq!((0..cells.len()).map(|cell| cells.members(cell).len()).sum::<usize>(), 900);
         cells.sweep(5..cells.len(), |cell, touching| {

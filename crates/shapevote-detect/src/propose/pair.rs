@@ -5,8 +5,8 @@ use fearless_simd_macros::simd;
 use nalgebra::{Isometry3, Rotation3, UnitQuaternion};
 use shapevote_geometry::{PointBlock, PointTree};
 
-use crate::lanes::Vectors;
-use crate::surfel::{Surfel, tangents};
+use shapevote_registration::stages::Vectors;
+use shapevote_registration::stages::{Surfel, tangents};
 
 /// Bins over 180°. An odd number puts right angles, which machined parts are full of, mid-bin.
 const ANGLE_BINS: u32 = 11;
@@ -123,7 +123,7 @@ mod tests {
         let binning = Binning { step: 0.05, reach: 0.65 };
         let reference = Surfel { position: [0.0; 3].into(), normal: spiral_direction(3, 10) };
         let mut random = fastrand::Rng::with_seed(1);
-        for level in crate::lanes::levels().repeat(100) {
+        for level in shapevote_registration::stages::levels().repeat(100) {
             let [way, normal] = [(); 2].map(|()| spiral_direction(random.usize(..999), 999));
             let length = 0.06 + 0.58 * random.f32();
             let partners = Partners::new(&[Surfel { position: (way * length).into(), normal }]);

@@ -5,10 +5,10 @@ use rayon::prelude::*;
 use shapevote_geometry::Shape;
 
 use super::PreparedScene;
-use crate::icp::Twist;
-use crate::surfel::Motion;
 use crate::verify::{Candidate, Verifier};
 use crate::{Detection, Evidence, FreeMotion};
+use shapevote_registration::stages::Motion;
+use shapevote_registration::stages::Twist;
 
 impl PreparedScene<'_> {
     pub(super) fn describe_alone(&self, candidate: &Candidate) -> Detection {
