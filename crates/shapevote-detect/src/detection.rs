@@ -5,7 +5,7 @@ use std::fmt;
 use nalgebra::{Isometry3, Matrix4, Point3, Vector3};
 use shapevote_geometry::{OrientedBox, Sensor};
 
-use crate::Unusable;
+use crate::{Terms, Unusable};
 
 /// An instance of a model in a scene, with the evidence for it.
 #[derive(Debug, Clone, PartialEq)]
@@ -16,7 +16,7 @@ pub struct Detection {
     pub name: String,
     /// Its place among the detector's models.
     pub model: usize,
-    /// From 0 to 1, with the same meaning for every model; above 0.5 a pose is likely right.
+    /// The probability that the model is there, at this pose or one that the scan cannot tell from it.
     pub score: f64,
     /// Maps the model's own coordinates, times [`model_scale`](Self::model_scale), to the scene's.
     pub scene_from_model: Isometry3<f64>,
@@ -33,8 +33,10 @@ pub struct Detection {
     pub points: Vec<u32>,
     /// The model's symmetry. Poses that differ only by it are one detection.
     pub symmetry: Symmetry,
-    /// Whether a different pose fits as well, because what would decide between them is hidden.
+    /// Whether a different pose or model fits as well, because what would decide is hidden.
     pub ambiguous: bool,
+    /// The other models that fit these points equally well, best first.
+    pub alternatives: Vec<Alternative>,
     /// The motions that the visible surface does not resist, those of the symmetry included.
     pub unconstrained: Vec<FreeMotion>,
     /// The measures that the score comes from.
@@ -48,45 +50,77 @@ impl Detection {
     }
 }
 
-/// The measures behind a score. "Explained" surface is scanned surface that lies on the model.
+/// A model that the scan cannot tell from a detection's own.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Alternative {
+    /// The model's name.
+    pub name: String,
+    /// Its place among the detector's models.
+    pub model: usize,
+    /// Its pose, as in a [`Detection`].
+    pub scene_from_model: Isometry3<f64>,
+}
+
+/// The measures behind a score. "Confirmed" pixels are those at which the scan lies on the model.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Evidence {
-    /// Of what one scan would show of the model alone, the share that this scene shows.
+    /// Of the pixels that the model would cover alone, the share that is confirmed.
     pub coverage: f64,
-    /// How firmly the explained surface holds the pose: near 0 for a plane, about 0.1 for a shape
-    /// with features in every direction.
+    /// How firmly the confirmed surface and edges hold the pose: near 0 for a plane, about 0.1 for
+    /// a shape with features in every direction.
     pub constraint: f64,
-    /// The root mean square distance of the explained surface from the model's, in diameters.
+    /// The root mean square distance of the confirmed pixels from the model, in diameters.
     pub misfit: f64,
-    /// Scanned surface that runs on smoothly beyond the model, over the explained surface.
+    /// The share of the outline at which the scanned surface runs on smoothly.
     pub overrun: f64,
-    /// Scanned surface that is parallel to the model's but just misses it, over the same.
+    /// Pixels that just miss the model, on either side, over the confirmed ones.
     pub near_misses: f64,
-    /// Scanned surface inside the model, over the same.
+    /// Those of them that are inside the model, likewise.
     pub inside: f64,
     /// Whether the model stands firmly on a table or floor, as a wrong pose seldom does.
     pub stands: bool,
     /// What the sensor's view adds, if there is a viewpoint.
     pub view: Option<ViewEvidence>,
+    /// All that the score weighs.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub terms: Terms,
 }
 
-/// The measures that need a viewpoint. "Confirmed" surface is model surface that the sensor saw.
+/// The measures that need a viewpoint.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct ViewEvidence {
-    /// The share of the model's outline that meets a depth edge.
+    /// The share of the model's outline that meets a depth edge, or what the model rests on.
     pub outline: f64,
-    /// The share of it at which the scan goes on at about the same depth.
+    /// The share of it at which the scan goes on in the same plane.
     pub flush: f64,
-    /// Model surface that the sensor saw through, over the confirmed surface.
+    /// Pixels that the sensor saw through, over the confirmed ones.
     pub seen_through: f64,
-    /// Model surface where the sensor got no reading, over the same.
+    /// The share of the model's pixels that have no reading.
     pub blank: f64,
-    /// Model surface just under the scanned surface, over the same.
+    /// Pixels at which the model is just under the scan, over the confirmed ones.
     pub buried: f64,
+}
+
+/// A pose that a search verified, whatever became of it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct ScoredPose {
+    /// The model's place among the detector's models.
+    pub model: usize,
+    /// As in a [`Detection`].
+    pub scene_from_model: Isometry3<f64>,
+    /// The probability that the detector's score gives it.
+    pub score: f64,
+    /// What that is made of.
+    pub terms: Terms,
+    /// Whether a better pose explains the same points.
+    pub is_outdone: bool,
 }
 
 /// The rotations that leave a model looking the same. Mirror images are no poses, so they do not
@@ -163,6 +197,8 @@ pub enum Check {
     SurfaceGoesOn,
     /// The surfaces are farther apart than noise explains.
     LooseFit,
+    /// The plane under it explains its points as well, or it would lie in that plane.
+    Background,
     /// A detection explains the same points better.
     Outdone,
     /// Its centre lies outside the search region.
@@ -179,6 +215,7 @@ impl fmt::Display for Check {
             Self::SeenThrough => "the sensor saw through it",
             Self::SurfaceGoesOn => "the scanned surface runs on beyond it",
             Self::LooseFit => "it fits too loosely",
+            Self::Background => "it does not stand out from the surface around it",
             Self::Outdone => "another detection explains its points better",
             Self::OutsideRegion => "it lies outside the search region",
             Self::TooFewVotes => "too few votes agree on it",
@@ -186,7 +223,7 @@ impl fmt::Display for Check {
     }
 }
 
-/// The best candidate of a model that was not found.
+/// A candidate that is no detection, and why.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -206,6 +243,8 @@ pub struct Findings {
     pub detections: Vec<Detection>,
     /// One for each model that has no detection, unless nothing in the scene voted for it.
     pub rejections: Vec<Rejection>,
+    /// The next few candidates of each model, found or not, at places that no detection holds.
+    pub runners_up: Vec<Rejection>,
     /// The models that could not be searched for, each with the cause.
     pub unusable: Vec<Unusable>,
     /// Where the scene was taken to be seen from.

@@ -8,7 +8,7 @@ use shapevote_registration::stages::Surface;
 
 use crate::model::{Model, Roundness};
 use crate::shot::ShotVoter;
-use crate::{Detection, DetectorOptions, Error, Method, PreparedScene, Symmetry};
+use crate::{Detection, DetectorOptions, Error, Method, PreparedScene, ScoreModel, Symmetry};
 
 /// Finds every instance of its models in a scene, each with its pose.
 ///
@@ -40,6 +40,7 @@ pub struct Detector {
     /// The smallest model's diameter in the scene's unit. Inside, all lengths are multiples of it.
     pub(crate) unit: f64,
     pub(crate) options: DetectorOptions,
+    pub(crate) score: ScoreModel,
     pub(crate) shot: Option<ShotVoter>,
 }
 
@@ -90,7 +91,21 @@ impl Detector {
                 Some(ShotVoter::new(&shapes, &models, [options.model_scale, unit], settings)?)
             }
         };
-        Ok(Self { places: (0..models.len()).collect(), names, models, unit, options, shot })
+        Ok(Self {
+            places: (0..models.len()).collect(),
+            names,
+            models,
+            unit,
+            options,
+            score: ScoreModel::default(),
+            shot,
+        })
+    }
+
+    /// The same detector with a score that was fitted to other scans.
+    #[must_use]
+    pub fn with_score(self, score: ScoreModel) -> Self {
+        Self { score, ..self }
     }
 
     /// The instances in a scene, best first. None means that they are not there.

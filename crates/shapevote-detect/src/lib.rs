@@ -1,7 +1,8 @@
 //! Find known objects and their 6-DoF pose in cluttered scans.
 //!
-//! Pairs of oriented points vote for poses, mean shift groups the votes, point-to-plane ICP refines
-//! them, and each pose is verified against what the sensor saw. Start at [`Detector`].
+//! Pairs of oriented points and edges vote for poses, and ICP refines them. Each pose is rendered
+//! and compared with the scan, a fitted model turns that evidence into a probability, and the set of
+//! poses that explains the scan best is chosen. Start at [`Detector`].
 
 mod detection;
 mod detector;
@@ -11,16 +12,21 @@ mod options;
 mod prepared;
 mod propose;
 mod scene;
+mod score;
 mod search;
+mod select;
 mod shot;
+mod tuning;
 mod unusable;
 mod verify;
 
 pub use detection::{
-    Check, Detection, Evidence, Findings, FreeMotion, Rejection, Symmetry, ViewEvidence,
+    Alternative, Check, Detection, Evidence, Findings, FreeMotion, Rejection, ScoredPose, Symmetry,
+    ViewEvidence,
 };
 pub use detector::Detector;
 pub use error::Error;
 pub use options::{DetectorOptions, Method, Seib2015, Viewpoint};
 pub use prepared::{PreparedScene, ShotMatches};
+pub use score::{ScoreExample, ScoreModel, Terms};
 pub use unusable::Unusable;

@@ -82,6 +82,16 @@ impl Rendering {
 
     /// Draws a mesh, whose world coordinates the pose maps; its pixels get `owner`.
     pub fn draw_mesh(&mut self, mesh: &Mesh, camera_from_world: &Isometry3<f64>, owner: u32) {
+        self.draw_triangles(mesh, camera_from_world, |_| owner);
+    }
+
+    /// Like [`draw_mesh`](Self::draw_mesh), with an owner for each triangle's index.
+    pub fn draw_triangles(
+        &mut self,
+        mesh: &Mesh,
+        camera_from_world: &Isometry3<f64>,
+        owner: impl Fn(usize) -> u32 + Sync,
+    ) {
         let project = self.projector(&mesh.origin(), camera_from_world);
         let vertices: Vec<_> = mesh.vertices().iter().map(project).collect();
         let bands = (self.nearness.len() / BAND_PIXELS).clamp(1, rayon::current_num_threads());
@@ -93,7 +103,7 @@ impl Rendering {
             .zip(self.owners.par_chunks_mut(rows * stride));
         bands.enumerate().for_each(|(index, (nearness, owners))| {
             let band = Band { first_row: index * rows, width, stride, nearness, owners };
-            dispatch!(level, simd => draw_triangles(simd, band, &vertices, mesh.triangles(), owner));
+            dispatch!(level, simd => draw_triangles(simd, band, &vertices, mesh.triangles(), &owner));
         });
     }
 
@@ -176,11 +186,11 @@ fn draw_triangles<S: Simd>(
     band: Band<'_>,
     vertices: &[Projected],
     triangles: &[[u32; 3]],
-    owner: u32,
+    owner: &impl Fn(usize) -> u32,
 ) {
     let end_row = band.first_row + band.nearness.len() / band.stride;
     let lanes = f32x16::from_fn(simd, |lane| lane as f32);
-    for &[a, b, c] in triangles {
+    for (index, &[a, b, c]) in triangles.iter().enumerate() {
         let (a, b, c) = (&vertices[a as usize], &vertices[b as usize], &vertices[c as usize]);
         let behind = [a, b, c].iter().filter(|vertex| vertex.pixel[0].is_nan()).count();
         let covered = |axis: usize, size: usize| {
@@ -240,7 +250,7 @@ fn draw_triangles<S: Simd>(
                 let drawn = margin.simd_ge(0.0) & nearness.simd_gt(held) & x.simd_lt(to as f32);
                 drawn.select(nearness, held).store_slice(depths);
                 drawn
-                    .select(u32x16::splat(simd, owner), u32x16::from_slice(simd, owners))
+                    .select(u32x16::splat(simd, owner(index)), u32x16::from_slice(simd, owners))
                     .store_slice(owners);
             }
         }

@@ -3,40 +3,31 @@
 //! A model's *body* frame is centred on its surface and lies along its box. Lengths are in the
 //! detector's unit, which is the smallest model's diameter.
 
+mod skin;
 mod symmetry;
 
 use std::f32::consts::TAU;
 
-use nalgebra::{Isometry3, Point3, UnitQuaternion, Vector3};
-use rayon::prelude::*;
-use shapevote_geometry::{OrientedBox, PointTree, Shape};
+use nalgebra::{Isometry3, Point3, UnitQuaternion};
+use shapevote_geometry::{OrientedBox, Shape};
 
-use shapevote_registration::stages::{ALIKE, Field, Surface};
+use shapevote_registration::stages::{Field, Surface};
+pub(crate) use skin::Skin;
 pub(crate) use symmetry::{Roundness, Symmetries};
 
-use crate::propose::{PairTable, SAME_DIRECTION};
+use crate::propose::PairTable;
+use crate::tuning::{
+    BACKGROUND_FACES, LEAST_BACKGROUND, MOST_VOTING_POINTS, SAME_DIRECTION, VOTING_STEP,
+};
+use shapevote_registration::stages::Batch;
 use shapevote_registration::stages::Fitter;
-use shapevote_registration::stages::{Batch, LANES};
 use shapevote_registration::stages::{Group, Motion, Sides, Surfel, thin};
 
-/// The spacing of the points that vote, in diameters (Drost et al. 2010).
-const VOTING_STEP: f32 = 0.05;
-
-/// The pair table grows with the square of this; a shape with more surface gets a wider step.
-const MOST_VOTING_POINTS: usize = 1600;
-
-/// The spacing of the points that are compared with the sensor's view, in diameters.
-const PROBE_STEP: f32 = 0.018;
+/// Samples that stand for the surface in quick tests.
+const PROBES: usize = 256;
 
 /// With a face of this share of its surface, a model can show a scan little but that face.
 const FLAT_SHARE: f32 = 0.1;
-
-/// A flat region of a scan is furniture if it has this many times the area of the model's largest
-/// face.
-const FURNITURE_FACES: f32 = 12.0;
-
-/// But never if it is smaller than this many squared diameters.
-const LEAST_FURNITURE: f32 = 0.4;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Model {
@@ -55,10 +46,11 @@ pub(crate) struct Model {
     pub(crate) field: Field,
     /// Whether it is one scan of the object.
     pub(crate) is_partial: bool,
-    /// For each of the field's samples, whether a partial model ends there.
-    pub(crate) is_border: Vec<bool>,
-    /// Points for the test against the sensor's view, each with its area, in random order.
-    pub(crate) probes: Vec<(Batch, [f32; LANES])>,
+    pub(crate) skin: Skin,
+    /// The lowest and highest corner of its box in the body frame.
+    pub(crate) bounds: [Point3<f32>; 2],
+    /// A few samples from all over, in random order.
+    pub(crate) probes: Vec<Batch>,
     pub(crate) symmetries: Symmetries,
     pub(crate) voting_step: f32,
     pub(crate) pairs: PairTable,
@@ -80,13 +72,23 @@ impl Model {
         let samples: Vec<_> = surface.samples.iter().map(in_body).collect();
         let step = surface.step * diameter;
         let radius = samples.iter().map(|sample| sample.position.coords.norm()).fold(0.0, f32::max);
-        let is_border =
-            if surface.is_partial { borders(&samples, step) } else { vec![false; samples.len()] };
+        let skin = match shape {
+            _ if surface.is_partial => Some(Skin::of_scan(&samples, step)),
+            Shape::Mesh(mesh) => {
+                let in_body = |vertex| {
+                    (model_from_body.inverse() * (mesh.to_world(vertex) * scale) / unit).cast()
+                };
+                let vertices: Vec<_> = mesh.vertices().iter().map(in_body).collect();
+                Skin::of_mesh(&vertices, mesh.triangles(), surface.size * diameter)
+            }
+            Shape::Cloud(_) | Shape::Depth(_) => None,
+        };
+        let skin = skin.unwrap_or_else(|| Skin::of_samples(&samples, step));
         let area = surface.area * diameter * diameter;
         let sample_area = area / samples.len() as f32;
-        let probes = probes(&samples, diameter, sample_area);
-        let (voting_step, voters) = voters(&samples, diameter);
-        let largest_face = largest_face(&voters, diameter) as f32 * sample_area;
+        let probes = Batch::pack(fastrand::Rng::with_seed(0).choose_multiple(&samples, PROBES));
+        let (voting_step, voters) = voters(&samples, surface.size * diameter);
+        let largest_face = largest_face(&voters, surface.size * diameter) as f32 * sample_area;
         let field = Field::new(samples, step, surface.size * diameter);
         let symmetries = Symmetries::find(Fitter { field: &field, diameter, sides: Sides::Known });
         let voters: Vec<_> = voters.iter().map(|group| group.mean).collect();
@@ -102,7 +104,8 @@ impl Model {
             bounding_box,
             field,
             is_partial: surface.is_partial,
-            is_border,
+            bounds: skin.mesh.bounds().map(|corner| corner.cast()),
+            skin,
             probes,
             symmetries,
             voting_step,
@@ -120,19 +123,15 @@ impl Model {
     }
 
     /// The area from which a flat region of a scan is a table or a wall, not a part of the model.
-    pub(crate) fn least_furniture(&self) -> f32 {
-        (FURNITURE_FACES * self.largest_face).max(LEAST_FURNITURE * self.diameter.powi(2))
+    pub(crate) fn least_background(&self) -> f32 {
+        (BACKGROUND_FACES * self.largest_face).max(LEAST_BACKGROUND * self.diameter.powi(2))
     }
 
-    /// Whether two poses look the same, to within about `diameters` at the model's rim.
-    pub(crate) fn poses_agree(
-        &self,
-        a: &Isometry3<f32>,
-        b: &Isometry3<f32>,
-        diameters: f32,
-    ) -> bool {
-        (a.translation.vector - b.translation.vector).norm() < diameters * self.diameter
-            && self.symmetries.angle(&a.rotation, &b.rotation) < 2.0 * diameters
+    /// Whether two poses look the same, to within about `sizes` at the model's rim.
+    pub(crate) fn poses_agree(&self, a: &Isometry3<f32>, b: &Isometry3<f32>, sizes: f32) -> bool {
+        let reach = sizes * self.size;
+        (a.translation.vector - b.translation.vector).norm() < reach
+            && self.symmetries.angle(&a.rotation, &b.rotation) < 2.0 * reach / self.diameter
     }
 }
 
@@ -155,37 +154,12 @@ fn placed_box(points: &[Point3<f32>], origin: Point3<f64>, scale: f64) -> Orient
     found.transformed(&origin.into())
 }
 
-/// Samples that have their neighbours to one side.
-fn borders(samples: &[Surfel], step: f32) -> Vec<bool> {
-    let positions: Vec<_> = samples.iter().map(|sample| sample.position).collect();
-    let (tree, radius) = (PointTree::new(&positions), 3.0 * step);
-    let is_border = |around: &mut Vec<u32>, sample: &Surfel| {
-        tree.within(&sample.position, radius, around);
-        let sum: Vector3<f32> =
-            around.iter().map(|&at| positions[at as usize] - sample.position).sum();
-        // The centre of a half disc is 0.42 radii from its straight side.
-        sum.cross(&sample.normal).norm() > 0.2 * radius * around.len() as f32
-    };
-    samples.par_iter().map_init(Vec::new, is_border).collect()
-}
-
-fn probes(samples: &[Surfel], diameter: f32, sample_area: f32) -> Vec<(Batch, [f32; LANES])> {
-    let mut groups = thin(samples, PROBE_STEP * diameter, ALIKE, Sides::Known);
-    fastrand::Rng::with_seed(0).shuffle(&mut groups);
-    let areas = groups.chunks(LANES).map(|groups| {
-        std::array::from_fn(|lane| {
-            groups.get(lane).map_or(0.0, |group| group.count as f32 * sample_area)
-        })
-    });
-    Batch::pack(groups.iter().map(|group| &group.mean)).into_iter().zip(areas).collect()
-}
-
-fn voters(samples: &[Surfel], diameter: f32) -> (f32, Vec<Group>) {
-    let mut step = VOTING_STEP * diameter;
+fn voters(samples: &[Surfel], size: f32) -> (f32, Vec<Group>) {
+    let mut step = VOTING_STEP * size;
     loop {
         let mut groups = thin(samples, step, SAME_DIRECTION, Sides::Known);
-        // Slivers are too small for a scan to show.
-        let sliver = samples.len() / groups.len() / 3;
+        // Slivers are too small for a scan to show, but a sheet's wall is one row of samples.
+        let sliver = ((samples.len() / groups.len()) as f32).sqrt() as usize;
         groups.retain(|group| group.count as usize > sliver);
         if groups.len() <= MOST_VOTING_POINTS {
             return (step, groups);
@@ -195,11 +169,11 @@ fn voters(samples: &[Surfel], diameter: f32) -> (f32, Vec<Group>) {
 }
 
 /// The most samples that lie in one plane.
-fn largest_face(groups: &[Group], diameter: f32) -> u32 {
+fn largest_face(groups: &[Group], size: f32) -> u32 {
     let in_plane = |plane: &Group| {
         let lies_in = |other: &&Group| {
             plane.mean.normal.dot(&other.mean.normal) > 0.96
-                && plane.mean.height_of(&other.mean.position).abs() < 0.015 * diameter
+                && plane.mean.height_of(&other.mean.position).abs() < 0.015 * size
         };
         groups.iter().filter(lies_in).map(|group| group.count).sum()
     };

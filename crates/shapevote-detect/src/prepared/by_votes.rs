@@ -76,6 +76,7 @@ impl ShotMatches<'_> {
         Ok(Findings {
             detections,
             rejections,
+            runners_up: Vec::new(),
             unusable: scan.points.unusable.clone(),
             sensor: scan.sensor(),
         })

@@ -11,9 +11,11 @@ use shapevote_ism::Features;
 pub use by_votes::ShotMatches;
 
 use crate::scene::{Points, Scene};
-use crate::search::{Outcome, search};
+use crate::search::search;
+use crate::select::{Selection, Verdict};
+use crate::tuning::REJECTIONS;
 use crate::verify::{Candidate, Verifier};
-use crate::{Check, Detection, Detector, Error, Evidence, Findings, Rejection};
+use crate::{Check, Detection, Detector, Error, Findings, Rejection, ScoredPose};
 use shapevote_registration::stages::REACH;
 
 /// A scene that a detector has prepared: to search, or to refine and score poses in.
@@ -47,9 +49,8 @@ pub struct PreparedScene<'a> {
 
 impl<'a> PreparedScene<'a> {
     pub(crate) fn new(detector: &'a Detector, shape: &'a Shape) -> Result<Self, Error> {
-        let Detector { models, unit, options, .. } = detector;
         let points = Points::new(shape, detector)?;
-        let scene = Scene::new(&points, models, *unit, options);
+        let scene = Scene::new(shape, &points, detector);
         let features = detector
             .shot
             .as_ref()
@@ -70,32 +71,68 @@ impl<'a> PreparedScene<'a> {
     /// Like [`detect`](Self::detect), with a call before each round, of which most scenes need
     /// only a few. Fails with [`Error::Cancelled`] if the callback breaks.
     pub fn detect_with_progress(&self, progress: ProgressCallback<'_>) -> Result<Findings, Error> {
-        let Detector { models, options, .. } = self.detector;
         if let Some(voter) = &self.detector.shot {
             return self.shot_matches(voter.options.neighbours)?.findings(&voter.options);
         }
-        let mut outcome = search(models, &self.scene, progress)?;
-        outcome.standings.admit(&self.scene, &outcome.pool, options.least_score);
-        let Outcome { pool, standings } = &outcome;
-        let polished = |(index, evidence): &(usize, Evidence)| {
-            let (candidate, layer) = (&pool[*index], self.scene.layer(pool[*index].model));
+        let selection = self.select(self.detector.options.least_score, progress)?;
+        let polished = |&(index, verdict): &(usize, Verdict)| {
+            let candidate = &selection.candidates[index];
+            let verifier = self.verifier(candidate.model);
             let is_free = |surfel| {
-                standings.owner(layer.points(surfel)[0]).is_none_or(|owner| owner == *index)
+                selection.owner(verifier.layer.points(surfel)[0]).is_none_or(|owner| owner == index)
             };
-            let pose = self.verifier(candidate.model).polish(candidate, is_free);
-            self.describe(&Candidate { pose, ..candidate.clone() }, *evidence)
+            let pose = verifier.polish(candidate, is_free);
+            self.describe(
+                &Candidate { pose, ..candidate.clone() },
+                &verdict,
+                &selection.ties(index),
+            )
         };
-        let mut detections: Vec<_> = standings.winners.par_iter().map(polished).collect();
+        let mut detections: Vec<_> = selection.chosen.par_iter().map(polished).collect();
         self.keep_wanted(&mut detections);
-        let is_missing = |model: &usize| detections.iter().all(|found| found.model != *model);
-        let missing = (0..models.len()).into_par_iter().filter(is_missing);
-        let rejections = missing.filter_map(|model| self.best_rejected(model, &outcome)).collect();
+        let others = selection.others();
+        let models = (0..self.detector.models.len()).into_par_iter();
+        let rejected: Vec<_> =
+            models.map(|model| self.rejected(model, &selection, &others, &detections)).collect();
+        let (rejections, runners_up): (Vec<_>, Vec<_>) = rejected.into_iter().unzip();
         Ok(Findings {
             detections,
-            rejections,
+            rejections: rejections.into_iter().flatten().collect(),
+            runners_up: runners_up.concat(),
             unusable: self.points.unusable.clone(),
             sensor: self.sensor(),
         })
+    }
+
+    /// Every pose that a search by point pairs verifies, as examples for a [`ScoreModel`](crate::ScoreModel).
+    pub fn candidates(&self) -> Result<Vec<ScoredPose>, Error> {
+        let selection = self.select(0.0, &|_| ControlFlow::Continue(()))?;
+        let scored = |&(index, verdict): &(usize, Verdict), is_outdone| ScoredPose {
+            model: self.detector.places[selection.candidates[index].model],
+            scene_from_model: self.scene_from_model(&selection.candidates[index]),
+            score: verdict.score,
+            terms: verdict.terms,
+            is_outdone,
+        };
+        let (chosen, others) =
+            (selection.chosen.iter().map(|it| scored(it, false)), selection.others());
+        Ok(chosen.chain(others.iter().map(|it| scored(it, true))).collect())
+    }
+
+    fn select(
+        &self,
+        least_score: f64,
+        progress: ProgressCallback<'_>,
+    ) -> Result<Selection<'_>, Error> {
+        let Detector { models, score, .. } = self.detector;
+        let mut selection = Selection::new(models, &self.scene, score);
+        search(
+            (0..models.len()).map(|model| self.verifier(model)).collect(),
+            &mut selection,
+            progress,
+        )?;
+        selection.close(least_score);
+        Ok(selection)
     }
 
     /// Scores a pose of the named model as it is. Fails if the pose is not finite.
@@ -125,14 +162,12 @@ impl<'a> PreparedScene<'a> {
         let (verifier, mut pose) = (self.verifier(model), self.body_pose(model, scene_from_model)?);
         // A wide gate reaches farther, but can draw a good pose to the part beneath.
         let from_near = verifier.refine(&pose);
-        for _ in 0..2 {
-            let mut cells = verifier.near(&pose);
-            cells.retain(|&index| !verifier.layer.is_rim(index));
-            let surfels = verifier.surfels(&cells, 1000);
-            pose = verifier.fitter().refine(&surfels, &pose, [REACH * verifier.model.diameter; 5]);
+        for _ in 0..3 {
+            let surfels = verifier.surfels(&verifier.near(&pose), 1000);
+            pose = verifier.fitter().refine(&surfels, &pose, [REACH * verifier.model.size; 4]);
         }
         let best = std::cmp::max_by(verifier.refine(&pose), from_near, |a, b| {
-            a.merit().total_cmp(&b.merit())
+            a.balance().total_cmp(&b.balance())
         });
         let pose = verifier.polish(&best, |_| true);
         Ok(self.describe_alone(&verifier.judge(&pose)))
@@ -144,7 +179,7 @@ impl<'a> PreparedScene<'a> {
 
     /// Sorts detections, best first, and keeps those that the options ask for.
     fn keep_wanted(&self, detections: &mut Vec<Detection>) {
-        let (options, mut counts) = (&self.detector.options, vec![0; self.detector.models.len()]);
+        let (options, mut counts) = (&self.detector.options, vec![0; self.detector.names.len()]);
         detections.sort_by(|a, b| b.score.total_cmp(&a.score));
         detections.retain(|found| {
             let is_kept = found.score >= options.least_score
@@ -161,23 +196,54 @@ impl<'a> PreparedScene<'a> {
             .region_holds(&found.bounding_box.parent_from_box.translation.vector.into())
     }
 
-    fn best_rejected(
+    /// A model's best candidate if it has no detection, and its next few at places of their own.
+    fn rejected(
         &self,
         model: usize,
-        Outcome { pool, standings }: &Outcome,
-    ) -> Option<Rejection> {
-        let (candidate, evidence) = (pool.iter().filter(|candidate| candidate.model == model))
-            .map(|candidate| (candidate, standings.evidence(&self.scene, candidate)))
-            .max_by(|a, b| a.1.score().total_cmp(&b.1.score()))?;
-        let candidate = self.describe(candidate, evidence);
-        let failed = if candidate.score < self.detector.options.least_score {
-            evidence.weakest()
-        } else if self.is_in_region(&candidate) {
-            Check::Outdone
-        } else {
-            Check::OutsideRegion
+        selection: &Selection<'_>,
+        others: &[(usize, Verdict)],
+        detections: &[Detection],
+    ) -> (Option<Rejection>, Vec<Rejection>) {
+        let is_own = |(index, _): &&(usize, Verdict)| selection.candidates[*index].model == model;
+        let rejection = |&(index, verdict): &(usize, Verdict), is_chosen: bool| {
+            let candidate = self.describe(&selection.candidates[index], &verdict, &[]);
+            let failed = if verdict.score < self.detector.options.least_score {
+                self.detector.score.weakest(&verdict.terms)
+            } else if is_chosen || !self.is_in_region(&candidate) {
+                Check::OutsideRegion
+            } else {
+                Check::Outdone
+            };
+            Rejection { candidate, failed }
         };
-        Some(Rejection { candidate, failed })
+        let (mut best, mut shown) = (None, Vec::<&(usize, Verdict)>::new());
+        if detections.iter().all(|found| found.model != self.detector.places[model]) {
+            let chosen = selection
+                .chosen
+                .iter()
+                .filter(is_own)
+                .max_by(|a, b| a.1.score.total_cmp(&b.1.score));
+            shown.extend(chosen.or(others.iter().find(is_own)));
+            best = shown.first().map(|first| rejection(first, chosen.is_some()));
+        }
+        for other in others.iter().filter(is_own) {
+            let is_rival = |it: &&(usize, Verdict)| {
+                it.0 == other.0
+                    || selection
+                        .are_rivals(&selection.candidates[it.0], &selection.candidates[other.0])
+            };
+            if shown.len() < REJECTIONS
+                && !shown.iter().any(is_rival)
+                && selection.chosen_rival(other.0).is_none()
+            {
+                shown.push(other);
+            }
+        }
+        let runners_up = shown[usize::from(best.is_some())..]
+            .iter()
+            .map(|other| rejection(other, false))
+            .collect();
+        (best, runners_up)
     }
 
     fn body_pose(
@@ -198,7 +264,7 @@ impl<'a> PreparedScene<'a> {
 impl std::fmt::Debug for PreparedScene<'_> {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         out.debug_struct("PreparedScene")
-            .field("points", &self.scene.point_count)
+            .field("points", &self.scene.points.len())
             .field("sensor", &self.sensor())
             .finish_non_exhaustive()
     }

@@ -6,7 +6,7 @@ use shapevote_ism::{MeanShift, mean_rotation};
 use super::Vote;
 use crate::model::Model;
 
-/// Votes for one instance scatter by up to two voting steps, in diameters.
+/// Votes for one instance scatter by up to two voting steps, in sizes.
 const BANDWIDTH: f32 = 0.1;
 
 /// And by up to two angle bins, in radians.
@@ -18,7 +18,7 @@ pub(crate) fn cluster(model: &Model, mut votes: Vec<Vote>) -> Vec<Vote> {
     let centres: Vec<Point3<f32>> =
         votes.iter().map(|vote| vote.pose.translation.vector.into()).collect();
     let weights: Vec<f32> = votes.iter().map(|vote| vote.weight).collect();
-    let maxima = MeanShift::new(BANDWIDTH * model.diameter)
+    let maxima = MeanShift::new(BANDWIDTH * model.size)
         .and_then(|space| space.with_least_votes(2).maxima(&centres, &weights))
         .expect("a diameter is positive, and each vote has a weight");
     let (mut is_used, mut clusters) = (vec![false; votes.len()], Vec::new());

@@ -1,16 +1,21 @@
-//! Pose hypotheses from pairs of oriented points (Drost et al. 2010).
+//! Pose hypotheses from point-pair features (PPF; Drost et al. 2010), of surfels and edges alike.
+//!
+//! A reference point costs its partners within reach times the model's pairs of a feature.
 
 mod cluster;
+mod hypothesis;
 mod pair;
+mod sample;
 mod table;
+mod visibility;
 
-pub(crate) use cluster::cluster;
-pub(crate) use table::{PairTable, Voters};
+use cluster::cluster;
+pub(crate) use hypothesis::{hypotheses, shortlist};
+pub(crate) use sample::SampledPoints;
+pub(crate) use table::PairTable;
+use table::Voters;
 
 use nalgebra::Isometry3;
-
-/// Within a cell, normals more than 30° apart vote separately.
-pub(crate) const SAME_DIRECTION: f32 = 0.866;
 
 /// A pose of a model's body in the scene, and the votes for it.
 #[derive(Debug, Clone, Copy)]

@@ -1,36 +1,29 @@
 //! A scan at the resolution that suits models of about one size.
 
 use nalgebra::Point3;
-use shapevote_geometry::PointTree;
+use shapevote_geometry::{PointTree, VoxelGrid};
+use shapevote_registration::stages::{Sides, Surfel, thin};
 
 use super::patches::Patches;
 use super::planes::{Planes, planes};
 use super::rims::rims;
-use super::view::View;
-use shapevote_geometry::VoxelGrid;
-use shapevote_registration::stages::Surfel;
+use crate::tuning::SAME_DIRECTION;
 
-/// Surfels are numbered by cell, and rims follow them.
+/// Surfels are numbered by cell, and edges follow them.
 #[derive(Debug, Clone)]
 pub(crate) struct Layer {
-    /// The edge of a cell.
+    /// The side of a cell.
     pub(crate) size: f32,
     pub(crate) cells: VoxelGrid,
     pub(crate) patches: Patches,
     pub(crate) planes: Planes,
-    rims: Vec<(u32, Surfel)>,
-    /// Over the surfels that have a plane, and the rims.
+    /// Each with one of the scan's points there.
+    edges: Vec<(u32, Surfel)>,
+    /// Over the cells and the edges.
     pub(crate) tree: PointTree,
 }
 
-/// Whether a layer has rims, which only models with a flat face need.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Outlines {
-    Traced,
-    Skipped,
-}
-
-/// The part of a layer that needs no view, so that both are built side by side.
+/// The part of a layer that needs no range image, so that both are built side by side.
 pub(super) struct Fitted {
     size: f32,
     cells: VoxelGrid,
@@ -52,64 +45,59 @@ impl Fitted {
         Self { size, cells, patches }
     }
 
+    /// `edges` are the range image's; with no image, the outlines of flat patches serve.
+    /// `noise` gives the scan's deviation at a place, if that is known.
     pub(super) fn finish(
         self,
-        points: &[Point3<f32>],
-        scale: f32,
-        view: Option<&View>,
-        outlines: Outlines,
+        point: impl Fn(u32) -> Point3<f32> + Sync,
+        edges: Option<&[(u32, Surfel)]>,
+        noise: impl Fn(&Point3<f32>) -> Option<f32> + Sync,
     ) -> Layer {
         let Self { size, cells, patches } = self;
         let index = || {
-            let rims = match outlines {
-                Outlines::Traced => {
-                    rims(&patches, &cells, |at| points[at as usize] * scale, size, view)
-                }
-                Outlines::Skipped => Vec::new(),
+            let edges = match edges {
+                Some(edges) => thinned(edges, size),
+                None => rims(&patches, &cells, &point, size),
             };
-            let nowhere = Point3::from([f32::NAN; 3]);
-            let positions: Vec<_> = (patches.surfels.iter().enumerate())
-                .map(
-                    |(cell, surfel)| {
-                        if patches.has_plane(cell) { surfel.position } else { nowhere }
-                    },
-                )
-                .chain(rims.iter().map(|(_, rim)| rim.position))
-                .collect();
-            (rims, PointTree::new(&positions))
+            let surfels = patches.surfels.iter().chain(edges.iter().map(|(_, edge)| edge));
+            let tree = PointTree::new(&surfels.map(|surfel| surfel.position).collect::<Vec<_>>());
+            (edges, tree)
         };
-        let (planes, (rims, tree)) = rayon::join(|| planes(&patches, size), index);
-        Layer { size, cells, patches, planes, rims, tree }
+        let (planes, (edges, tree)) = rayon::join(|| planes(&patches, size, &noise), index);
+        Layer { size, cells, patches, planes, edges, tree }
     }
 }
 
+fn thinned(edges: &[(u32, Surfel)], size: f32) -> Vec<(u32, Surfel)> {
+    let surfels: Vec<_> = edges.iter().map(|(_, edge)| *edge).collect();
+    let groups = thin(&surfels, size, SAME_DIRECTION, Sides::Known);
+    groups.iter().map(|group| (edges[group.member as usize].0, group.mean)).collect()
+}
+
 impl Layer {
-    /// Surfels and rims.
+    /// Cells and edges.
     pub(crate) fn len(&self) -> usize {
-        self.cells.len() + self.rims.len()
+        self.cells.len() + self.edges.len()
     }
 
     #[inline]
-    pub(crate) fn is_rim(&self, index: u32) -> bool {
+    pub(crate) fn is_edge(&self, index: u32) -> bool {
         index as usize >= self.cells.len()
     }
 
+    /// Its normal is zero if the points of a cell span no plane.
     #[inline]
     pub(crate) fn surfel(&self, index: u32) -> &Surfel {
-        let rim = || &self.rims[index as usize - self.cells.len()].1;
-        self.patches.surfels.get(index as usize).unwrap_or_else(rim)
+        let edge = || &self.edges[index as usize - self.cells.len()].1;
+        self.patches.surfels.get(index as usize).unwrap_or_else(edge)
     }
 
-    /// The cell of a surfel or rim.
-    #[inline]
-    pub(crate) fn cell_of(&self, index: u32) -> usize {
-        let rim = (index as usize).checked_sub(self.cells.len());
-        rim.map_or(index, |rim| self.rims[rim].0) as usize
-    }
-
-    /// The scan's points in that cell.
+    /// The scan's points in a cell, or one at an edge.
     #[inline]
     pub(crate) fn points(&self, index: u32) -> &[u32] {
-        self.cells.members(self.cell_of(index))
+        match (index as usize).checked_sub(self.cells.len()) {
+            Some(edge) => std::slice::from_ref(&self.edges[edge].0),
+            None => self.cells.members(index as usize),
+        }
     }
 }

@@ -2,41 +2,54 @@
 //!
 //! Positions are offsets from the cloud's origin, in the detector's unit.
 
+mod edges;
+mod image;
 mod layer;
 mod patches;
 mod planes;
 mod points;
 mod rims;
+mod sensor;
 mod units;
-mod view;
 
 use nalgebra::Point3;
 use rayon::prelude::*;
+use shapevote_geometry::{PointCloud, Shape};
 use shapevote_registration::stages::Sides;
 
+pub(crate) use image::{RangeImage, looking};
+use layer::Fitted;
 pub(crate) use layer::Layer;
-use layer::{Fitted, Outlines};
 pub(crate) use points::Points;
-pub(crate) use view::View;
+pub(crate) use sensor::{Resolution, SensorModel};
 
-use crate::DetectorOptions;
+use crate::Detector;
 use crate::model::Model;
+use crate::tuning::{CELL, CELL_SPACINGS, LAYER_RANGE, WIDEST_CELL};
 
-/// A cell's edge in diameters, where the scan is dense enough. Normals are fitted over three cells.
-const CELL: f32 = 0.018;
+/// The scan as its sensor saw it.
+#[derive(Debug, Clone)]
+pub(crate) struct View {
+    pub(crate) image: RangeImage,
+    pub(crate) sensor: SensorModel,
+}
 
-/// A cell is at least this many point spacings, so that three of them hold enough for a normal.
-const CELL_SPACINGS: f32 = 1.6;
+impl View {
+    pub(crate) fn new(image: RangeImage, point: impl Fn(u32) -> Point3<f32>) -> Self {
+        Self { sensor: SensorModel::new(&image, point), image }
+    }
 
-/// And at most this many diameters, or nothing of the shape would be left.
-const WIDEST_CELL: f32 = 0.045;
-
-/// Models up to this many times the size of the smallest share its layer.
-const LAYER_RANGE: f32 = 1.9;
+    pub(crate) fn resolution_at(&self, place: &Point3<f32>) -> Resolution {
+        self.sensor.at((self.image.camera_from_scene * place).z)
+    }
+}
 
 #[derive(Debug, Clone)]
 pub(crate) struct Scene {
-    pub(crate) point_count: usize,
+    /// The scan's points, by their index in the cloud.
+    pub(crate) points: Vec<Point3<f32>>,
+    pub(crate) sensor: Option<Point3<f32>>,
+    /// None with no viewpoint, or if the scan surrounds it.
     pub(crate) view: Option<View>,
     layers: Vec<Layer>,
     /// For each model, its layer.
@@ -45,69 +58,76 @@ pub(crate) struct Scene {
 }
 
 impl Scene {
-    pub(crate) fn new(
-        scan: &Points<'_>,
-        models: &[Model],
-        unit: f64,
-        options: &DetectorOptions,
-    ) -> Self {
-        let (points, scale) = (scan.cloud.points(), unit.recip() as f32);
-        let sensor = scan.sensor.place().map(|place| scan.cloud.to_local(&place) * scale);
+    pub(crate) fn new(shape: &Shape, scan: &Points<'_>, detector: &Detector) -> Self {
+        let (cloud, models, scale) = (&*scan.cloud, &detector.models, detector.unit.recip() as f32);
+        let points: Vec<_> = cloud.points().iter().map(|point| point * scale).collect();
+        let point = |index: u32| points[index as usize];
+        let sensor = scan.sensor.place().map(|place| cloud.to_local(&place) * scale);
         let spacing = scan.extent.spacing * scale;
-        let (smallest, layer_indices) = size_classes(models);
+        let view =
+            scan.sensor.place().and_then(|place| image_of(shape, cloud, scale, &place, spacing));
+        let view = view.map(|image| View::new(image, point));
         // An object whose centre is in the region reaches beyond it, and is judged by what is around.
         let margin = models.iter().map(|model| model.diameter).fold(0.0, f32::max);
         let region =
-            options.region.map(|corners| corners.map(|at| scan.cloud.to_local(&at) * scale));
+            detector.options.region.map(|corners| corners.map(|at| cloud.to_local(&at) * scale));
         let wanted = |point: &Point3<f32>| {
             region.is_none_or(|[low, high]| (low - point).sup(&(point - high)).max() <= margin)
         };
-        let fit = |&diameter: &f32| {
-            let size = (CELL_SPACINGS * spacing).clamp(CELL * diameter, WIDEST_CELL * diameter);
-            Fitted::new(points, scale, wanted, size, sensor)
+        let (smallest, layer_indices) = size_classes(models);
+        let fit = |&size: &f32| {
+            let cell = (CELL_SPACINGS * spacing).clamp(CELL * size, WIDEST_CELL * size);
+            Fitted::new(cloud.points(), scale, wanted, cell, sensor)
         };
-        let (fitted, view): (Vec<_>, _) = rayon::join(
-            || smallest.par_iter().map(fit).collect(),
-            || sensor.map(|sensor| View::new(points, scale, sensor)),
-        );
-        let finish = |(layer, fitted): (usize, Fitted)| {
-            let mut users = models.iter().zip(&layer_indices).filter(|(_, index)| **index == layer);
-            let is_flat = users.any(|(model, _)| model.has_flat_face());
-            fitted.finish(
-                points,
-                scale,
-                view.as_ref(),
-                if is_flat { Outlines::Traced } else { Outlines::Skipped },
-            )
+        let trace = |view: &View| {
+            let mut edges = edges::edges(&view.image, &view.sensor);
+            edges.retain(|(_, edge)| wanted(&edge.position));
+            edges
         };
-        let layers = fitted.into_par_iter().enumerate().map(finish).collect();
-        Self { point_count: points.len(), view, layers, layer_indices, spacing }
+        let (fitted, edges): (Vec<_>, _) =
+            rayon::join(|| smallest.par_iter().map(fit).collect(), || view.as_ref().map(trace));
+        let noise = |place: &Point3<f32>| Some(view.as_ref()?.resolution_at(place).noise);
+        let finish = |fitted: Fitted| fitted.finish(point, edges.as_deref(), noise);
+        let layers = fitted.into_par_iter().map(finish).collect();
+        Self { points, sensor, view, layers, layer_indices, spacing }
     }
 
     pub(crate) fn layer(&self, model: usize) -> &Layer {
         &self.layers[self.layer_indices[model]]
     }
 
-    pub(crate) fn has_one_layer(&self) -> bool {
-        self.layers.len() == 1
-    }
-
     pub(crate) fn sides(&self) -> Sides {
-        if self.view.is_some() { Sides::Known } else { Sides::Unknown }
+        if self.sensor.is_some() { Sides::Known } else { Sides::Unknown }
     }
 
-    /// The distance between the scan's points about a place, on a surface that faces the sensor.
-    pub(crate) fn spacing_at(&self, place: &Point3<f32>) -> f32 {
-        self.view.as_ref().map_or(self.spacing, |view| view.pitch * (place - view.sensor).norm())
+    /// The scan's spacing about a place, and its noise as far as that is known.
+    pub(crate) fn resolution_at(&self, place: &Point3<f32>) -> Resolution {
+        let plain = Resolution { spacing: self.spacing, ..Resolution::default() };
+        self.view.as_ref().map_or(plain, |view| view.resolution_at(place))
     }
 }
 
-/// The smallest diameter of each class, and each model's class.
+fn image_of(
+    shape: &Shape,
+    cloud: &PointCloud,
+    scale: f32,
+    sensor: &Point3<f64>,
+    spacing: f32,
+) -> Option<RangeImage> {
+    match shape {
+        Shape::Depth(image) if *sensor == Point3::origin() => {
+            Some(RangeImage::of_depth_image(image.camera(), cloud, scale))
+        }
+        _ => RangeImage::of_cloud(cloud.points(), scale, cloud.to_local(sensor) * scale, spacing),
+    }
+}
+
+/// The smallest size of each class, and each model's class.
 fn size_classes(models: &[Model]) -> (Vec<f32>, Vec<usize>) {
-    let mut smallest: Vec<f32> = models.iter().map(|model| model.diameter).collect();
+    let mut smallest: Vec<f32> = models.iter().map(|model| model.size).collect();
     smallest.sort_by(f32::total_cmp);
     smallest.dedup_by(|next, first| *next <= LAYER_RANGE * *first);
-    let class = |model: &Model| smallest.partition_point(|&first| first <= model.diameter) - 1;
+    let class = |model: &Model| smallest.partition_point(|&first| first <= model.size) - 1;
     let classes = models.iter().map(class).collect();
     (smallest, classes)
 }

@@ -20,8 +20,6 @@ const LEAST_WIDTH: f32 = 0.015;
 pub(crate) struct Patches {
     /// The normal is zero where the points span no plane.
     pub(crate) surfels: Vec<Surfel>,
-    /// The root mean square distance of the points from each plane.
-    pub(crate) roughness: Vec<f32>,
     touching: Vec<Lists>,
 }
 
@@ -52,26 +50,25 @@ impl Patches {
             .map(|cell| Moments::of(cells.members(cell), &point))
             .collect();
         let blank = Surfel { position: Point3::origin(), normal: Vector3::zeros() };
-        let (mut surfels, mut roughness) = (vec![blank; cells.len()], vec![0.0; cells.len()]);
-        let chunks = surfels.par_chunks_mut(CHUNK).zip(roughness.par_chunks_mut(CHUNK)).enumerate();
-        let touching = chunks.map(|(chunk, (surfels, roughness))| {
+        let mut surfels = vec![blank; cells.len()];
+        let chunks = surfels.par_chunks_mut(CHUNK).enumerate();
+        let touching = chunks.map(|(chunk, surfels)| {
             let mut lists =
                 Lists { starts: vec![0], cells: Vec::with_capacity(12 * surfels.len()) };
             cells.sweep(chunk * CHUNK..chunk * CHUNK + surfels.len(), |cell, touching| {
                 let position = moments[cell].mean;
-                let (normal, deviation) = moments[cell].with(touching, &moments).plane();
+                let normal = moments[cell].with(touching, &moments).normal();
                 let faces_away =
                     sensor.is_some_and(|sensor| normal.dot(&(sensor - position)) < 0.0);
                 surfels[cell % CHUNK] =
                     Surfel { position, normal: if faces_away { -normal } else { normal } };
-                roughness[cell % CHUNK] = deviation;
                 lists.cells.extend_from_slice(touching);
                 lists.starts.push(lists.cells.len() as u32);
             });
             lists
         });
         let touching = touching.collect();
-        Self { surfels, roughness, touching }
+        Self { surfels, touching }
     }
 
     #[inline]
@@ -123,10 +120,10 @@ impl Moments {
         }
     }
 
-    /// The normal and the deviation along it. The adjugate's greatest eigenvector is the normal,
+    /// The adjugate's greatest eigenvector is the normal,
     /// and a few products with its heaviest column bring that out.
     #[inline(always)]
-    fn plane(&self) -> (Vector3<f32>, f32) {
+    fn normal(&self) -> Vector3<f32> {
         let trace = self.scatter[0] + self.scatter[1] + self.scatter[2];
         let [xx, yy, zz, xy, yz, zx] = self.scatter.map(|entry| entry * trace.recip());
         let scatter = Matrix3::new(xx, xy, zx, xy, yy, yz, zx, yz, zz);
@@ -134,7 +131,7 @@ impl Moments {
         let [a, b, c] = [y.cross(&z), z.cross(&x), x.cross(&y)];
         let is_plane = self.count >= FEWEST_POINTS && a.x + b.y + c.z > LEAST_WIDTH;
         if !is_plane {
-            return (Vector3::zeros(), 0.0);
+            return Vector3::zeros();
         }
         let mut normal = if a.x >= b.y.max(c.z) {
             a
@@ -146,9 +143,6 @@ impl Moments {
         for _ in 0..3 {
             normal = a * normal.x + b * normal.y + c * normal.z;
         }
-        let normal = normal.normalize();
-        let variance =
-            normal.dot(&(x * normal.x + y * normal.y + z * normal.z)) * trace / self.count;
-        (normal, variance.max(0.0).sqrt())
+        normal.normalize()
     }
 }

@@ -1,6 +1,6 @@
 //! Flat regions, so that tables, walls and floors need not vote.
 
-use nalgebra::Vector3;
+use nalgebra::Point3;
 
 use super::patches::Patches;
 
@@ -16,45 +16,53 @@ const ROUGHLY_FLAT: f32 = 0.7;
 /// follows a sensor's slow warp, but not the step onto a flat part.
 const TRAILING: f32 = 0.12;
 
+/// A cell lies in a plane within this many deviations of the noise, and at least this many cells.
+const DEVIATIONS: f32 = 4.0;
+const LEAST_HEIGHT: f32 = 0.3;
+
 const NONE: u32 = u32::MAX;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Planes {
     /// For each cell, its region.
     regions: Vec<u32>,
-    /// For each region, its area and normal.
-    planes: Vec<(f32, Vector3<f32>)>,
+    /// For each region, its area.
+    areas: Vec<f32>,
 }
 
 impl Planes {
-    /// The region of a cell, if it has at least this area. Rims have none.
+    /// The area of the plane that a cell lies in, or 0.
     #[inline]
-    pub(crate) fn at_least(&self, area: f32, cell: u32) -> Option<u32> {
-        let region = *self.regions.get(cell as usize)?;
-        (self.planes.get(region as usize)?.0 >= area).then_some(region)
-    }
-
-    pub(crate) fn normal(&self, region: u32) -> Vector3<f32> {
-        self.planes[region as usize].1
+    pub(crate) fn area_at(&self, cell: u32) -> f32 {
+        self.areas.get(self.regions[cell as usize] as usize).copied().unwrap_or(0.0)
     }
 }
 
 /// Grows regions from each cell in turn. Cells are `size` across.
-pub(super) fn planes(patches: &Patches, size: f32) -> Planes {
+pub(super) fn planes(
+    patches: &Patches,
+    size: f32,
+    noise: impl Fn(&Point3<f32>) -> Option<f32>,
+) -> Planes {
     let surfels = &patches.surfels;
     // For each cell its region, and whether that is established, so that it keeps the cell.
     let (mut regions, mut is_kept) = (vec![NONE; surfels.len()], vec![false; surfels.len()]);
-    let (mut planes, mut grown) = (Vec::new(), Vec::new());
+    let (mut areas, mut grown) = (Vec::new(), Vec::new());
     for seed in 0..surfels.len() {
         if regions[seed] != NONE || !patches.has_plane(seed) {
             continue;
         }
-        let (region, mut plane, mut next) = (planes.len() as u32, surfels[seed], 0);
-        let mut sum = plane.normal;
+        let (region, mut plane, mut next) = (areas.len() as u32, surfels[seed], 0);
+        let (mut sum, mut highest) = (plane.normal, size);
         grown.clear();
         grown.push((seed as u32, plane.position));
         regions[seed] = region;
         while let Some(&(cell, anchor)) = grown.get(next) {
+            if next % 8 == 0 {
+                plane.normal = sum.normalize();
+                highest = noise(&anchor)
+                    .map_or(size, |noise| (DEVIATIONS * noise).clamp(LEAST_HEIGHT * size, size));
+            }
             let is_established = grown.len() >= ESTABLISHED;
             let least_cosine = if is_established { ROUGHLY_FLAT } else { FLAT };
             for other in patches.touching(cell as usize).iter().map(|&other| other as usize) {
@@ -64,21 +72,18 @@ pub(super) fn planes(patches: &Patches, size: f32) -> Planes {
                 }
                 let (normal, offset) = (surfels[other].normal, surfels[other].position - anchor);
                 let cosine = normal.dot(&plane.normal);
-                if cosine.abs() > least_cosine && offset.dot(&plane.normal).abs() < size {
+                if cosine.abs() > least_cosine && offset.dot(&plane.normal).abs() < highest {
                     regions[other] = region;
                     sum += normal * cosine.signum();
                     grown.push((other as u32, anchor + offset * TRAILING));
                 }
-            }
-            if next % 8 == 0 {
-                plane.normal = sum.normalize();
             }
             next += 1;
         }
         if grown.len() >= ESTABLISHED {
             grown.iter().for_each(|&(cell, _)| is_kept[cell as usize] = true);
         }
-        planes.push((grown.len() as f32 * plane.area_in_cell(size), plane.normal));
+        areas.push(grown.len() as f32 * plane.area_in_cell(size));
     }
-    Planes { regions, planes }
+    Planes { regions, areas }
 }

@@ -1,36 +1,20 @@
-//! Refining one pose of one model, and weighing the evidence for it.
+//! Refining one pose of one model, and gathering the evidence for it at the sensor's resolution.
 
-mod ground;
-mod score;
-mod sight;
+mod compare;
+mod outline;
 mod support;
+mod surface;
+mod window;
 
-use nalgebra::{Isometry3, Point3};
+use nalgebra::{Isometry3, Point3, Vector3};
+use shapevote_geometry::Camera;
+use shapevote_registration::stages::{Batch, Fitter, Motion, some_of};
 
-use ground::Ground;
-pub(crate) use sight::Sight;
-use support::Support;
+pub(crate) use compare::Comparison;
 
 use crate::model::Model;
-use crate::scene::{Layer, Scene};
-use shapevote_registration::stages::Batch;
-use shapevote_registration::stages::Fitter;
-use shapevote_registration::stages::{Motion, some_of};
-
-/// What a right pose may be off by: deviations of the scan's noise, point spacings (a sensor's
-/// slow errors grow with them), and diameters (for the model's own error).
-const NOISE_DEVIATIONS: f32 = 1.5;
-const SPACINGS: f32 = 1.4;
-const MODEL_ERROR: f32 = 0.006;
-
-/// With a wider tolerance, in diameters, anything would fit.
-const WIDEST_TOLERANCE: f32 = 0.04;
-
-/// Surfels that ICP uses while there are many poses to try; they fix a pose to a tenth of the noise.
-const FITTED_SURFELS: usize = 400;
-
-/// One scan shows about this share of a whole shape's surface.
-const USUAL_SHARE: f32 = 0.45;
+use crate::scene::{Layer, RangeImage, Scene, View, looking};
+use crate::tuning::{FITTED_SURFELS, LOOKALIKE_AGREEMENT, RENDERED_LOOKALIKES, ROUGH_TOLERANCE};
 
 /// A verified pose.
 #[derive(Debug, Clone)]
@@ -38,19 +22,16 @@ pub(crate) struct Candidate {
     pub(crate) model: usize,
     /// Of the model's body in the scene.
     pub(crate) pose: Isometry3<f32>,
-    pub(crate) tolerance: f32,
-    pub(crate) support: Support,
-    pub(crate) sight: Option<Sight>,
-    /// The explained area over the model's.
-    pub(crate) explained_share: f32,
-    /// That share for one scan with nothing in the way.
-    pub(crate) usual_share: f32,
-    pub(crate) constraint: f32,
-    pub(crate) diameter: f32,
-    pub(crate) has_flat_face: bool,
-    pub(crate) stands: bool,
+    pub(crate) comparison: Comparison,
     /// Whether a different pose, which a near symmetry gives, fits as well.
     pub(crate) has_rival: bool,
+}
+
+impl Candidate {
+    /// The area that speaks for the pose, less what speaks against it, with no regard to others.
+    pub(crate) fn balance(&self) -> f32 {
+        self.comparison.weigh(|_| false).1
+    }
 }
 
 /// One model in one scene.
@@ -71,75 +52,121 @@ impl<'a> Verifier<'a> {
         self.model.fitter(self.scene.sides())
     }
 
-    /// The surfels, and rims if the model has use for them, within reach of its surface.
+    /// The cells and edges within reach of the model's surface.
     pub(crate) fn near(&self, pose: &Isometry3<f32>) -> Vec<u32> {
         let mut near = self.model.field.gather(&self.layer.tree, pose);
-        if !self.model.has_flat_face() {
-            near.retain(|&index| !self.layer.is_rim(index));
+        // With no image, edges are guessed from flat patches, and only a flat face has those.
+        if self.scene.view.is_none() && !self.model.has_flat_face() {
+            near.retain(|&index| !self.layer.is_edge(index));
         }
         near
     }
 
-    /// At most `most` of the surfels at `indices`.
+    /// About `most` of the surfels at `indices`. Edges are few, and fix what the cells leave open,
+    /// so they have a share of their own.
     pub(crate) fn surfels(&self, indices: &[u32], most: usize) -> Vec<Batch> {
-        Batch::pack(some_of(indices, most).map(|&index| self.layer.surfel(index)))
+        let (edges, cells): (Vec<u32>, Vec<u32>) =
+            indices.iter().partition(|&&at| self.layer.is_edge(at));
+        let chosen = some_of(&cells, most).chain(some_of(&edges, most / 3));
+        Batch::pack(chosen.map(|&index| self.layer.surfel(index)))
     }
 
-    fn tolerance(&self, near: &[u32], pose: &Isometry3<f32>) -> f32 {
-        let roughness =
-            some_of(near, 64).filter_map(|&at| self.layer.patches.roughness.get(at as usize));
-        let mut roughness: Vec<f32> = roughness.copied().collect();
-        roughness.sort_unstable_by(f32::total_cmp);
-        // The smoother patches show the noise; the others show curvature too.
-        let noise = roughness.get(roughness.len() / 4).unwrap_or(&0.0);
-        let spacing = self.scene.spacing_at(&Point3::from(pose.translation.vector));
-        let parts =
-            [NOISE_DEVIATIONS * noise, SPACINGS * spacing, MODEL_ERROR * self.model.diameter];
-        nalgebra::Vector3::from(parts).norm().min(WIDEST_TOLERANCE * self.model.diameter)
+    /// The scan's points on the posed model, each with its squared distance.
+    pub(crate) fn points_on(&self, candidate: &Candidate) -> Vec<(u32, f32)> {
+        let (into_body, tolerance) =
+            (Motion::new(&candidate.pose.inverse()), candidate.comparison.tolerance);
+        let cells = self.near(&candidate.pose).into_iter().filter(|&at| !self.layer.is_edge(at));
+        let if_on = |&index: &u32| {
+            let point = into_body.point(&self.scene.points[index as usize]);
+            let gap = self.model.field.nearest(&point)?.squared_gap;
+            (gap < tolerance * tolerance).then_some((index, gap))
+        };
+        cells.flat_map(|cell| self.layer.points(cell)).filter_map(if_on).collect()
     }
 
     /// The evidence for a pose as it is.
     pub(crate) fn judge(&self, pose: &Isometry3<f32>) -> Candidate {
-        let near = self.near(pose);
-        let tolerance =
-            self.widened(self.tolerance(&near, pose), &self.surfels(&near, FITTED_SURFELS), pose);
-        self.weigh(&near, pose, tolerance)
-    }
-
-    /// Refines a pose that is within about 4 % of the diameter, and judges it.
-    pub(crate) fn refine(&self, pose: &Isometry3<f32>) -> Candidate {
-        let near = self.near(pose);
-        let tolerance = self.tolerance(&near, pose);
-        let surfels = self.surfels(&near, FITTED_SURFELS);
-        let gates =
-            [0.05, 0.04, 0.03, 0.025].map(|gate| (gate * self.model.diameter).max(1.5 * tolerance));
-        let pose = self.fitter().refine(&surfels, pose, gates);
-        let pose = self.fitter().refine(
-            &surfels,
-            &pose,
-            [1.5 * self.widened(tolerance, &surfels, &pose); 3],
-        );
-        self.weigh(&near, &pose, self.widened(tolerance, &surfels, &pose))
-    }
-
-    /// Models differ from their objects, and sensors warp, by amounts that only the fit shows. A
-    /// loose fit is given room for that, and pays for it in its score.
-    fn widened(&self, tolerance: f32, surfels: &[Batch], pose: &Isometry3<f32>) -> f32 {
-        /// The median of a normal error's size is 0.67 deviations, so this is 2.7 of them.
-        const MEDIANS: f32 = 4.0;
-        let widest = (1.3 * tolerance)
-            .clamp(0.025 * self.model.diameter, WIDEST_TOLERANCE * self.model.diameter);
-        let (into_body, sides) = (Motion::new(&pose.inverse()), self.scene.sides());
-        let contacts = self.model.field.matching(surfels, &into_body, sides).into_iter();
-        let mut gaps: Vec<f32> =
-            contacts.map(|at| at.squared_gap).filter(|gap| *gap < widest * widest).collect();
-        if gaps.is_empty() {
-            return tolerance;
+        let comparison = match &self.scene.view {
+            Some(view) => Comparison::new(view, self.model, pose),
+            None => (self.local_view(pose))
+                .and_then(|view| Comparison::new(&view, self.model, pose))
+                .map(Comparison::from_any_side),
+        };
+        Candidate {
+            model: self.index,
+            pose: *pose,
+            comparison: comparison.unwrap_or_default(),
+            has_rival: false,
         }
-        let middle = gaps.len() / 2;
-        (MEDIANS * gaps.select_nth_unstable_by(middle, f32::total_cmp).1.sqrt())
-            .min(widest)
-            .max(tolerance)
+    }
+
+    /// The points around a pose as an image: from the sensor, or else from the side of the model
+    /// that the scan shows most of.
+    fn local_view(&self, pose: &Isometry3<f32>) -> Option<View> {
+        /// The camera's distance and the width of what it shows, in the model's radii.
+        const DISTANCE: f32 = 8.0;
+        const WIDTH: f32 = 2.8;
+        /// A pixel's width in point spacings, wide enough for points that lie at random.
+        const PIXEL: f32 = 1.2;
+        let (Self { model, scene, layer, .. }, centre) =
+            (self, Point3::from(pose.translation.vector));
+        let toward =
+            scene.sensor.map_or_else(|| pose * self.seen_side(pose), |sensor| sensor - centre);
+        let distance = scene.sensor.map_or(DISTANCE * model.radius, |_| toward.norm());
+        let toward = toward.try_normalize(0.0).unwrap_or_else(Vector3::z);
+        let spacing = scene.resolution_at(&centre).spacing;
+        let pixel = (PIXEL * spacing).clamp(model.size / 200.0, model.size / 12.0);
+        let side = (WIDTH * model.radius / pixel) as usize + 16;
+        let mut cells = Vec::new();
+        layer.tree.within(&centre, 0.55 * side as f32 * pixel, &mut cells);
+        let indices =
+            cells.iter().filter(|&&at| !layer.is_edge(at)).flat_map(|&at| layer.points(at));
+        let point = |index: u32| scene.points[index as usize];
+        let mut image = RangeImage::project(
+            Camera::centred([side; 2], (distance / pixel).into()).ok()?,
+            looking(&(centre + toward * distance), &-toward),
+            indices.map(|&index| (index, point(index))),
+            spacing,
+        );
+        image.hide_far_side();
+        Some(View::new(image, point))
+    }
+
+    /// The sum of the model's normals where the scan lies on it.
+    fn seen_side(&self, pose: &Isometry3<f32>) -> Vector3<f32> {
+        let (field, mut cells) = (&self.model.field, self.near(pose));
+        cells.retain(|&index| !self.layer.is_edge(index));
+        let surfels = self.surfels(&cells, FITTED_SURFELS);
+        let contacts = field.matching(&surfels, &Motion::new(&pose.inverse()), self.scene.sides());
+        let reach = (0.5 * ROUGH_TOLERANCE * self.model.size).powi(2);
+        let touching = contacts.iter().filter(|contact| contact.squared_gap < reach);
+        touching.map(|contact| field.samples()[contact.sample].normal).sum()
+    }
+
+    /// ICP from within about 4 % of the size, with gates that close in on the scan's own errors.
+    fn fitted(&self, surfels: &[Batch], pose: &Isometry3<f32>) -> Isometry3<f32> {
+        let (size, resolution) =
+            (self.model.size, self.scene.resolution_at(&pose.translation.vector.into()));
+        let least = (4.0 * resolution.noise).max(resolution.spacing).max(0.006 * size);
+        let gates = [0.05, 0.04, 0.03, 0.02].map(|gate| (gate * size).max(least));
+        let pose = self.fitter().refine(surfels, pose, gates);
+        let contacts =
+            self.model.field.matching(surfels, &Motion::new(&pose.inverse()), self.scene.sides());
+        let mut gaps: Vec<f32> = contacts
+            .iter()
+            .map(|at| at.squared_gap)
+            .filter(|&gap| gap < (1.5 * gates[3]).powi(2))
+            .collect();
+        gaps.sort_unstable_by(f32::total_cmp);
+        // Tukey's gate of 4.7 deviations is seven times the median.
+        let gate =
+            gaps.get(gaps.len() / 2).map_or(least, |median| (7.0 * median.sqrt()).max(least));
+        self.fitter().refine(surfels, &pose, [gate.min(0.05 * size).max(least); 3])
+    }
+
+    /// Refines a pose, and judges it.
+    pub(crate) fn refine(&self, pose: &Isometry3<f32>) -> Candidate {
+        self.judge(&self.fitted(&self.surfels(&self.near(pose), FITTED_SURFELS), pose))
     }
 
     /// Refines a good pose on all the surfels that are `free`.
@@ -150,69 +177,40 @@ impl<'a> Verifier<'a> {
     ) -> Isometry3<f32> {
         let mut near = self.near(&candidate.pose);
         near.retain(|&index| free(index));
-        let gates = [1.5, 1.5, 1.2, 1.0, 1.0].map(|gate| gate * candidate.tolerance);
+        let spacing = self.scene.resolution_at(&candidate.pose.translation.vector.into()).spacing;
+        let gates = [2.0, 2.0, 1.7, 1.5, 1.5]
+            .map(|gate| (gate * candidate.comparison.tolerance).max(spacing));
         self.fitter().refine(&self.surfels(&near, 10 * FITTED_SURFELS), &candidate.pose, gates)
     }
 
-    /// Tries the poses that the model's near symmetries make hard to tell from the candidate's.
+    /// Tries the poses that the model's near symmetries make hard to tell from a fair candidate's.
     pub(crate) fn best_lookalike(&self, candidate: Candidate) -> Candidate {
         let motions = &self.model.symmetries.near;
-        if motions.is_empty() {
+        if motions.is_empty() || candidate.comparison.agreement() < LOOKALIKE_AGREEMENT {
             return candidate;
         }
-        let (near, tolerance) = (self.near(&candidate.pose), candidate.tolerance);
-        let surfels = self.surfels(&near, FITTED_SURFELS);
+        let surfels = self.surfels(&self.near(&candidate.pose), FITTED_SURFELS);
+        let reach = (1.5 * candidate.comparison.tolerance).powi(2);
         let try_motion = |motion: &Isometry3<f32>| {
-            let gates = [2.5, 1.5, 1.5].map(|gate| gate * tolerance);
-            self.weigh(
-                &near,
-                &self.fitter().refine(&surfels, &(candidate.pose * motion), gates),
-                tolerance,
-            )
+            let pose = self.fitted(&surfels, &(candidate.pose * motion));
+            let contacts = self.model.field.matching(
+                &surfels,
+                &Motion::new(&pose.inverse()),
+                self.scene.sides(),
+            );
+            (contacts.iter().map(|at| (1.0 - at.squared_gap / reach).max(0.0)).sum::<f32>(), pose)
         };
-        let mut all: Vec<_> = motions.iter().map(try_motion).collect();
-        all.push(candidate);
-        all.sort_by(|a, b| a.balance().total_cmp(&b.balance()));
-        let best = all.pop().expect("the candidate is among them");
-        let has_rival = all.iter().any(|other| {
-            other.balance() > best.balance() - best.balance_noise()
+        let mut poses: Vec<_> = motions.iter().map(try_motion).collect();
+        poses.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let judged = poses.iter().take(RENDERED_LOOKALIKES).map(|(_, pose)| self.judge(pose));
+        let mut all: Vec<_> =
+            judged.chain([candidate]).map(|other| (other.balance(), other)).collect();
+        all.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (balance, best) = all.pop().expect("the candidate is among them");
+        let has_rival = all.iter().any(|(other_balance, other)| {
+            *other_balance > balance - best.comparison.doubt()
                 && !self.model.poses_agree(&best.pose, &other.pose, 0.15)
         });
-        Candidate { has_rival, ..self.refine(&best.pose) }
-    }
-
-    fn weigh(&self, near: &[u32], pose: &Isometry3<f32>, tolerance: f32) -> Candidate {
-        let (model, ground) = (self.model, Ground::new(self, near, pose, tolerance));
-        let off_ground: Vec<_> = near
-            .iter()
-            .copied()
-            .filter(|&at| !ground.holds(&self.layer.surfel(at).position))
-            .collect();
-        let (near, support) =
-            (&off_ground, Support::new(self, &off_ground, pose, &ground, tolerance));
-        let free = model.symmetries.roundness.free_motions();
-        Candidate {
-            model: self.index,
-            pose: *pose,
-            tolerance,
-            diameter: model.diameter,
-            has_flat_face: model.has_flat_face(),
-            stands: ground.is_stood_on,
-            explained_share: (support.area / model.area).min(1.0),
-            usual_share: if model.is_partial { 1.0 } else { USUAL_SHARE },
-            constraint: self.fitter().constraint(
-                &self.surfels(near, FITTED_SURFELS),
-                pose,
-                tolerance,
-                free,
-            ),
-            support,
-            sight: self
-                .scene
-                .view
-                .as_ref()
-                .map(|view| Sight::new(view, model, pose, &ground, tolerance)),
-            has_rival: false,
-        }
+        Candidate { has_rival, ..best }
     }
 }

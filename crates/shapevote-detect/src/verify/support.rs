@@ -1,148 +1,129 @@
-//! The scan's surfels against a posed model: which of them it explains, and whether their surface
-//! ends where the model's does. It needs no viewpoint.
+//! The plane that a posed model rests on: a rival for its points, and a floor that it cannot enter.
 
-use nalgebra::{Isometry3, Vector3};
+use nalgebra::{Point3, Vector3};
+use shapevote_registration::stages::{Surfel, some_of, tangents};
 
-use super::{Ground, Verifier};
-use shapevote_registration::stages::Contact;
-use shapevote_registration::stages::{Motion, Sides};
+use super::surface::Fit;
+use super::window::{Covered, Window};
+use crate::model::Model;
+use crate::score::Terms;
 
-/// Explained surface is followed for this many diameters beyond the model.
-const SPILL_REACH: f32 = 0.1;
+/// Points around the model that the plane is found among, by this many trials (Fischler and Bolles
+/// 1981).
+const POINTS: usize = 192;
+const TRIALS: usize = 32;
 
-/// It goes on smoothly while its normal stays within 32° of the model's where it left.
-const SMOOTH: f32 = 0.85;
+/// Nothing is seen behind a support, so a point behind a plane counts as this many against it.
+const BEHIND: f32 = 2.0;
 
-/// In tolerances: how far off the model a cell is plainly off it, and how far it is a near miss.
-const PLAINLY_OFF: f32 = 1.4;
-const NEAR_MISS: f32 = 3.0;
+/// A plane with a smaller share of the points is chance.
+const LEAST_SHARE: f32 = 0.1;
 
-/// Surface within 60° of the direction away from the scans is the model's underside.
-const UNDER: f32 = 0.5;
+/// Samples that the model's lowest point and feet are taken from.
+const SAMPLES: usize = 600;
 
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Support {
-    /// The cells that lie on the model and face as it does.
-    pub(crate) explained: Vec<u32>,
-    /// Their area.
-    pub(crate) area: f32,
-    /// Their root mean square distance from the surface.
-    pub(crate) residual: f32,
-    /// Cells that continue them smoothly, but lie plainly off the model (Aldoma et al. 2012).
-    pub(crate) spill: Vec<u32>,
-    /// Cells that face as the model does, but just miss it.
-    pub(crate) near_misses: Vec<u32>,
-    /// How many cells lie plainly inside the model.
-    pub(crate) inside: usize,
+/// In the camera's frame, facing it.
+pub(super) struct SupportPlane {
+    plane: Surfel,
+    thickness: f32,
+    share: f32,
 }
 
-impl Support {
-    /// `near` holds every surfel within reach of the model, but for those of the ground.
-    pub(super) fn new(
-        verifier: &Verifier<'_>,
-        near: &[u32],
-        pose: &Isometry3<f32>,
-        ground: &Ground,
-        tolerance: f32,
-    ) -> Self {
-        let (layer, field, sides) = (verifier.layer, &verifier.model.field, verifier.scene.sides());
-        let (into_body, into_scene) =
-            (Motion::new(&pose.inverse()), pose.rotation.to_rotation_matrix());
-        let within = |contact: &Contact, tolerances: f32| {
-            contact.squared_gap < (tolerances * tolerance).powi(2)
+impl SupportPlane {
+    pub(super) fn find(window: &Window, fit: &Fit) -> Option<Self> {
+        let mut random = fastrand::Rng::with_seed(0);
+        let mut around = || {
+            let from = window.covered.get(random.usize(..window.covered.len().max(1)))?;
+            let (way, length) =
+                (nalgebra::Vector2::new(random.f32() - 0.5, random.f32() - 0.5), random.f32());
+            let way = way / way.amax().max(1e-6);
+            // Out to the outline, and then up to the reach beyond it.
+            let mut last = from;
+            while let Some(next) = window.at(window.beside(last.pixel, way * 4.0)) {
+                last = next;
+            }
+            let pixel =
+                window.beside(last.pixel, way * (4.0 + length * (window.reach as f32 - 4.0)));
+            Some(window.scan[pixel]).filter(|point| point.z > 0.0 && window.insets[pixel] == 0)
         };
-        let (mut support, mut front) = (Self::default(), Vec::with_capacity(near.len()));
-        let contacts = field.matching(&verifier.surfels(near, usize::MAX), &into_body, sides);
-        let cells = || near.iter().zip(&contacts).filter(|(index, _)| !layer.is_rim(**index));
-        let normal_at = |contact: &Contact| field.samples()[contact.sample].normal;
-        let touching = cells()
-            .filter(|(_, contact)| within(contact, 1.0))
-            .map(|(_, contact)| normal_at(contact));
-        let has_unseen_side =
-            || (touching.clone().count() as f32) * layer.size.powi(2) < verifier.model.area;
-        let underside =
-            if sides == Sides::Unknown && has_unseen_side() { underside(touching) } else { None };
-        for (&cell, &contact) in cells() {
-            let normal = || normal_at(&contact);
-            if underside
-                .is_some_and(|down| within(&contact, NEAR_MISS) && down.dot(&normal()) > UNDER)
-            {
-                continue;
-            }
-            if within(&contact, 1.0) {
-                support.explained.push(cell);
-                support.area += layer.surfel(cell).area_in_cell(layer.size);
-                support.residual += contact.squared_gap;
-                front.push((cell, into_scene * normal()));
-                continue;
-            }
-            let surfel = into_body.surfel(layer.surfel(cell));
-            if let Some(nearest) = field.nearest(&surfel.position).filter(|at| !within(at, 1.0)) {
-                if within(&contact, NEAR_MISS) && sides.cosine(&normal(), &surfel.normal) > SMOOTH {
-                    support.near_misses.push(cell);
-                }
-                let is_straight_under = nearest.squared_gap < 1.1 * nearest.height * nearest.height;
-                support.inside +=
-                    usize::from(nearest.height < -PLAINLY_OFF * tolerance && is_straight_under);
-            }
-        }
-        support.residual = (support.residual / support.explained.len().max(1) as f32).sqrt();
-        support.spill = spill(verifier, front, &into_body, ground, PLAINLY_OFF * tolerance);
-        support
+        let points: Vec<_> = (0..POINTS).filter_map(|_| around()).collect();
+        let thickness = fit.expected;
+        let merit = |plane: &Surfel| -> f32 {
+            let vote = |height: f32| {
+                f32::from(height.abs() < thickness) - BEHIND * f32::from(height < -2.0 * thickness)
+            };
+            points.iter().map(|point| vote(plane.height_of(point))).sum()
+        };
+        let trials = points
+            .as_chunks::<3>()
+            .0
+            .iter()
+            .take(TRIALS)
+            .filter_map(|[a, b, c]| facing(a, (b - a).cross(&(c - a))));
+        let best = trials.map(|plane| (merit(&plane), plane)).max_by(|a, b| a.0.total_cmp(&b.0))?.1;
+        let on = |plane: Surfel| {
+            points.iter().filter(move |point| plane.height_of(point).abs() < thickness)
+        };
+        let plane = fitted(on(best).copied())?.0;
+        let share = on(plane).count() as f32 / POINTS as f32;
+        (share > LEAST_SHARE).then_some(Self { plane, thickness, share })
+    }
+
+    pub(super) fn holds(&self, point: &Point3<f32>) -> bool {
+        self.plane.height_of(point).abs() < self.thickness
+    }
+
+    /// Fills in the terms of the support. `confirmed` is an even sample of the confirmed pixels.
+    pub(super) fn measure(
+        &self,
+        window: &Window,
+        model: &Model,
+        fit: &Fit,
+        confirmed: &[&Covered],
+        terms: &mut Terms,
+    ) {
+        let held = confirmed.iter().filter(|at| self.holds(&window.scan[at.pixel as usize]));
+        terms.on_support = held.count() as f32 / (confirmed.len() as f32 + 1.0);
+        terms.support = self.share;
+        let body_from_camera = window.camera_from_body.inverse();
+        let plane = Surfel {
+            position: body_from_camera * self.plane.position,
+            normal: body_from_camera * self.plane.normal,
+        };
+        let samples = || some_of(model.field.samples(), SAMPLES).map(|sample| sample.position);
+        let lowest = samples().map(|at| plane.height_of(&at)).fold(f32::MAX, f32::min);
+        terms.sunk = self.share * (-lowest / fit.tolerance).max(0.0);
+        let feet: Vec<_> =
+            samples().filter(|at| plane.height_of(at) < lowest + fit.tolerance).collect();
+        let [across, along] = tangents(&plane.normal);
+        let ways = [across, along, (across + along).normalize(), (across - along).normalize()];
+        let reach = |way: Vector3<f32>| {
+            feet.iter().map(|foot| foot.coords.dot(&way)).fold(f32::MIN, f32::max)
+        };
+        // How far the feet reach beyond the centre, whichever way the model might topple.
+        let stance =
+            ways.into_iter().map(|way| reach(way).min(reach(-way))).fold(f32::MAX, f32::min);
+        terms.contact = 1.0 / (1.0 + (lowest / fit.tolerance).powi(2));
+        terms.stance = terms.contact * (stance / model.size + 0.02).clamp(0.0, 0.2);
     }
 }
 
-/// The side of the model that the scans missed, unless they go all round it. With no viewpoint,
-/// what the object lies on would match that side, and then seem to run on beyond it.
-fn underside(normals: impl Iterator<Item = Vector3<f32>>) -> Option<Vector3<f32>> {
-    const ALL_ROUND: f32 = 0.08;
-    let (sum, count) =
-        normals.fold((Vector3::zeros(), 0.0), |(sum, count), normal| (sum - normal, count + 1.0));
-    sum.try_normalize(ALL_ROUND * count)
+fn facing(position: &Point3<f32>, normal: Vector3<f32>) -> Option<Surfel> {
+    let normal = normal.try_normalize(0.0)?;
+    Some(Surfel { position: *position, normal: normal * -normal.dot(&position.coords).signum() })
 }
 
-/// Grows from the explained cells, each with the model's normal there, over smooth surface.
-fn spill(
-    verifier: &Verifier<'_>,
-    mut front: Vec<(u32, Vector3<f32>)>,
-    into_body: &Motion,
-    ground: &Ground,
-    least_gap: f32,
-) -> Vec<u32> {
-    let (layer, model, sides) = (verifier.layer, verifier.model, verifier.scene.sides());
-    let (mut spill, mut visited) = (Vec::new(), vec![0_u64; layer.cells.len().div_ceil(64)]);
-    let bit = |cell: u32| (cell as usize / 64, 1 << (cell % 64));
-    front.iter().map(|(cell, _)| bit(*cell)).for_each(|(word, mask)| visited[word] |= mask);
-    for _ in 0..(SPILL_REACH * model.diameter / layer.size).max(3.0) as usize {
-        for (cell, normal) in std::mem::take(&mut front) {
-            let from = layer.surfel(cell);
-            for &other in layer.patches.touching(cell as usize) {
-                let (word, mask) = bit(other);
-                if visited[word] & mask != 0 {
-                    continue;
-                }
-                let to = layer.surfel(other);
-                if sides.cosine(&to.normal, &normal) < SMOOTH
-                    || from.height_of(&to.position).abs() > 0.6 * layer.size
-                {
-                    continue;
-                }
-                visited[word] |= mask;
-                if ground.holds(&to.position) {
-                    continue;
-                }
-                let contact = model.field.nearest(&into_body.point(&to.position));
-                // Past the border of a partial model, anything may follow.
-                if !contact.is_some_and(|contact| model.is_border[contact.sample]) {
-                    spill.extend(
-                        contact
-                            .is_none_or(|at| at.squared_gap > least_gap * least_gap)
-                            .then_some(other),
-                    );
-                    front.push((other, normal));
-                }
-            }
-        }
-    }
-    spill
+/// The least-squares plane of some points, and their deviation from it.
+pub(super) fn fitted(points: impl Iterator<Item = Point3<f32>> + Clone) -> Option<(Surfel, f32)> {
+    let count = Some(points.clone().count() as f32).filter(|&count| count >= 3.0)?;
+    let mean = Point3::from(points.clone().map(|point| point.coords).sum::<Vector3<f32>>() / count);
+    let scatter = points
+        .map(|point| (point - mean) * (point - mean).transpose())
+        .sum::<nalgebra::Matrix3<f32>>();
+    let eigen = (scatter / count).cast::<f64>().try_symmetric_eigen(1e-12, 200)?;
+    let (least, variance) = eigen.eigenvalues.argmin();
+    Some((
+        facing(&mean, eigen.eigenvectors.column(least).into_owned().cast())?,
+        variance.max(0.0).sqrt() as f32,
+    ))
 }

@@ -1,0 +1,91 @@
+//! The triangles that a model is rendered from.
+
+use nalgebra::{Point3, Vector3};
+use rayon::prelude::*;
+use shapevote_geometry::{Mesh, PointTree, VoxelGrid};
+use shapevote_registration::stages::{Surfel, tangents};
+
+/// A mesh with more triangles has its vertices merged in cells of `MERGED` sizes, since rendering
+/// takes time for each (Rossignac and Borrel 1993).
+const MOST_TRIANGLES: usize = 20_000;
+const MERGED: f32 = 0.011;
+
+/// A sample's triangle holds a disc of this many steps in radius, which leaves no gaps.
+const DISC: f32 = 0.7;
+
+/// In the body frame.
+#[derive(Debug, Clone)]
+pub(crate) struct Skin {
+    pub(crate) mesh: Mesh,
+    /// For each triangle.
+    pub(crate) normals: Vec<Vector3<f32>>,
+    /// Whether the normals point outward, so that a triangle's back is no surface.
+    pub(crate) is_oriented: bool,
+    /// For each triangle of a model that is one scan, whether the scan ends there; else empty.
+    pub(crate) is_border: Vec<bool>,
+}
+
+impl Skin {
+    /// A whole mesh's own triangles, over its `vertices` in the body frame.
+    pub(super) fn of_mesh(
+        vertices: &[Point3<f32>],
+        triangles: &[[u32; 3]],
+        size: f32,
+    ) -> Option<Self> {
+        let mesh = if triangles.len() > MOST_TRIANGLES {
+            merged(vertices, triangles, MERGED * size)
+        } else {
+            Mesh::new(vertices, triangles.to_vec()).ok()
+        }?;
+        let normal = |[a, b, c]: [Point3<f32>; 3]| {
+            (b - a).cross(&(c - a)).try_normalize(0.0).unwrap_or_default()
+        };
+        let normals = mesh.corners().map(normal).collect();
+        Some(Self { mesh, normals, is_oriented: false, is_border: Vec::new() })
+    }
+
+    /// A triangle for each of the samples of a whole shape, which are `step` apart.
+    pub(super) fn of_samples(samples: &[Surfel], step: f32) -> Self {
+        let corners = |sample: &Surfel| {
+            let [across, along] = tangents(&sample.normal).map(|way| way * DISC * step);
+            let half_side = across * 3.0_f32.sqrt();
+            [2.0 * along, -half_side - along, half_side - along].map(|way| sample.position + way)
+        };
+        let vertices: Vec<_> = samples.iter().flat_map(corners).collect();
+        let triangles = (0..samples.len() as u32).map(|at| [0, 1, 2].map(|corner| 3 * at + corner));
+        Self {
+            mesh: Mesh::new(&vertices, triangles.collect()).expect("a surface has finite samples"),
+            normals: samples.iter().map(|sample| sample.normal).collect(),
+            is_oriented: true,
+            is_border: Vec::new(),
+        }
+    }
+
+    /// Likewise for one scan, which ends where the object goes on.
+    pub(super) fn of_scan(samples: &[Surfel], step: f32) -> Self {
+        let positions: Vec<_> = samples.iter().map(|sample| sample.position).collect();
+        let (tree, radius) = (PointTree::new(&positions), 4.0 * step);
+        let is_border = |around: &mut Vec<u32>, sample: &Surfel| {
+            tree.within(&sample.position, radius, around);
+            let sum: Vector3<f32> =
+                around.iter().map(|&at| positions[at as usize] - sample.position).sum();
+            // The centre of a half disc is 0.42 radii from its straight side.
+            sum.cross(&sample.normal).norm() > 0.15 * radius * around.len() as f32
+        };
+        let is_border = samples.par_iter().map_init(Vec::new, is_border).collect();
+        Self { is_border, ..Self::of_samples(samples, step) }
+    }
+}
+
+fn merged(vertices: &[Point3<f32>], triangles: &[[u32; 3]], cell: f32) -> Option<Mesh> {
+    let grid = VoxelGrid::new(vertices.len(), cell, |index| Some(vertices[index]));
+    let (mut cell_of, mut means) = (vec![0; vertices.len()], Vec::with_capacity(grid.len()));
+    for cell in 0..grid.len() {
+        let members = grid.members(cell);
+        members.iter().for_each(|&member| cell_of[member as usize] = cell as u32);
+        let sum: Vector3<f32> = members.iter().map(|&at| vertices[at as usize].coords).sum();
+        means.push(Point3::from(sum / members.len() as f32));
+    }
+    let triangles = triangles.iter().map(|corners| corners.map(|at| cell_of[at as usize]));
+    Mesh::new(&means, triangles.filter(|[a, b, c]| a != b && b != c && c != a).collect()).ok()
+}

@@ -1,0 +1,88 @@
+//! A quick visibility check, from a few of the model's samples and with no rendering.
+
+use fearless_simd::{Level, dispatch, f32x16, prelude::*, u32x16};
+use fearless_simd_macros::simd;
+use nalgebra::Isometry3;
+use shapevote_registration::stages::{Batch, LANES, Motion, Vectors};
+
+use crate::scene::RangeImage;
+
+/// Sensors seldom read a surface that faces them less than this cosine.
+const READABLE: f32 = 0.3;
+
+/// Surface this many tolerances under the scan's is inside something, rather than behind it.
+const BURIED: f32 = 3.0;
+
+/// Areas of the model as the sensor would see them, by what the sensor did see.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(super) struct Visibility {
+    pub(super) confirmed: f32,
+    pub(super) seen_through: f32,
+    buried: f32,
+    blank: f32,
+}
+
+impl Visibility {
+    pub(super) fn new(
+        image: &RangeImage,
+        probes: &[Batch],
+        pose: &Isometry3<f32>,
+        tolerance: f32,
+    ) -> Self {
+        let motion = Motion::new(&(image.camera_from_scene * pose));
+        dispatch!(Level::new(), simd => tally(simd, image, probes, &motion, tolerance))
+    }
+
+    /// From 1 if nothing contradicts the confirmed area, toward 0.
+    pub(super) fn consistency(&self) -> f32 {
+        self.confirmed
+            / (self.confirmed
+                + 4.0 * self.seen_through
+                + 0.6 * self.blank
+                + 2.0 * self.buried
+                + 1e-9)
+    }
+}
+
+#[simd]
+fn tally<S: Simd>(
+    simd: S,
+    image: &RangeImage,
+    probes: &[Batch],
+    motion: &Motion,
+    tolerance: f32,
+) -> Visibility {
+    let (camera, zero) = (&image.camera, f32x16::splat(simd, 0.0));
+    let (width, height) = (camera.width() as f32, camera.height() as f32);
+    let mut sums = [zero; 4];
+    for batch in probes {
+        let points = Vectors::load(simd, &batch.positions).moved(motion);
+        let depth = points.0[2];
+        let facing = -Vectors::load(simd, &batch.normals).turned(motion).dot(points)
+            / points.dot(points).sqrt();
+        let x = points.0[0] / depth * camera.focal()[0] as f32 + (camera.centre()[0] as f32 + 0.5);
+        let y = points.0[1] / depth * camera.focal()[1] as f32 + (camera.centre()[1] as f32 + 0.5);
+        let counts = (x.simd_ge(0.0) & y.simd_ge(0.0) & x.simd_lt(width) & y.simd_lt(height))
+            & (depth.simd_gt(0.0) & facing.simd_gt(READABLE));
+        let pixels = counts.select(y, zero).to_int::<u32x16<S>>() * camera.width() as u32
+            + counts.select(x, zero).to_int::<u32x16<S>>();
+        let pixels: [u32; LANES] = pixels.into();
+        let seen = f32x16::from_fn(simd, |lane| image.points[pixels[lane] as usize].z);
+        // Across a pixel, a slanted surface changes its depth.
+        let slack =
+            (-facing * facing + 1.0).max(0.0).sqrt() * depth * image.pixel_size(0.6) + tolerance;
+        let (gap, is_read) = ((depth - seen) * facing, seen.simd_gt(0.0));
+        let verdicts = [
+            is_read & gap.abs().simd_lt(slack),
+            is_read & gap.simd_le(-slack),
+            is_read & gap.simd_ge(slack) & gap.simd_lt(BURIED * tolerance),
+            !is_read,
+        ];
+        for (sum, holds) in sums.iter_mut().zip(verdicts) {
+            *sum += (counts & holds).select(facing, zero);
+        }
+    }
+    let [confirmed, seen_through, buried, blank] =
+        [sums[0].reduce_sum(), sums[1].reduce_sum(), sums[2].reduce_sum(), sums[3].reduce_sum()];
+    Visibility { confirmed, seen_through, buried, blank }
+}

@@ -1,0 +1,135 @@
+//! Render and compare: all the evidence for one pose. Time is linear in the model's triangles and
+//! in the pixels of its box.
+
+use nalgebra::{Isometry3, Matrix6, Vector6};
+use shapevote_registration::stages::{Surfel, some_of};
+
+use super::outline::Outline;
+use super::support::{SupportPlane, fitted};
+use super::surface::{Fit, READABLE};
+use super::window::Window;
+use crate::model::Model;
+use crate::scene::View;
+use crate::score::Terms;
+
+/// Confirmed pixels that stand for all.
+const INLIERS: usize = 128;
+
+/// A pixel by which the scan overruns the outline costs this much agreement.
+const OVERRUN: f32 = 0.5;
+
+/// A posed model against the scan.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Comparison {
+    /// All but those of the outline, which depend on the other objects.
+    terms: Terms,
+    outline: Outline,
+    /// Some of the scan's points that confirm the model.
+    pub(crate) inliers: Vec<u32>,
+    /// The distance within which they do.
+    pub(crate) tolerance: f32,
+    /// The share of the model's whole surface that they show.
+    pub(crate) visible: f32,
+    /// The agreement of the surface, in pixels, and a pixel's area.
+    agreement: f32,
+    pixel_area: f32,
+}
+
+impl Comparison {
+    pub(super) fn new(view: &View, model: &Model, pose: &Isometry3<f32>) -> Option<Self> {
+        let window = Window::new(view, model, pose)?;
+        let (fit, mut terms) = (Fit::new(&window, model), Terms::default());
+        terms.resolution = model.size / window.pixel;
+        terms.noise = window.resolution.noise / window.pixel;
+        terms.grain = window.resolution.grain / (window.resolution.noise + 0.02 * window.pixel);
+        terms.girth = model.size / model.diameter;
+        terms.is_one_scan = model.is_partial.into();
+        let agreement = fit.measure(&window, model, &mut terms);
+        let confirmed: Vec<_> =
+            window.covered.iter().filter(|at| fit.confirms(at) && at.facing > READABLE).collect();
+        let pixel_area = window.pixel.powi(2);
+        let visible = confirmed.iter().map(|at| pixel_area / at.facing).sum::<f32>() / model.area;
+        let confirmed: Vec<_> = some_of(&confirmed, INLIERS).copied().collect();
+        let support = SupportPlane::find(&window, &fit);
+        support
+            .iter()
+            .for_each(|plane| plane.measure(&window, model, &fit, &confirmed, &mut terms));
+        let (outline, edges) = Outline::new(&window, model, &fit, support.as_ref());
+        let flatness = fitted(confirmed.iter().map(|at| window.scan[at.pixel as usize]));
+        terms.relief =
+            flatness.map_or(0.0, |(_, deviation)| deviation / (terms.misfit * model.size));
+        terms.visible = visible.min(1.0);
+        let surface = stiffness(
+            &window,
+            model,
+            confirmed.iter().map(|at| Surfel { position: at.point, normal: at.normal }),
+        );
+        let surface = surface / (confirmed.len() as f32 + 1.0);
+        // An edge is placed to a pixel, a surface to its noise: it counts as a strip of a few pixels.
+        let weight = 3.0 * outline.length / terms.pixels;
+        let both = surface + stiffness(&window, model, edges.into_iter()) * weight;
+        terms.surface_constraint = softest(&surface, model).1;
+        (terms.least_constraint, terms.constraint) = softest(&both, model);
+        let inliers = confirmed.iter().map(|at| window.indices[at.pixel as usize]).collect();
+        Some(Self {
+            terms,
+            outline,
+            inliers,
+            tolerance: fit.tolerance,
+            visible: terms.visible,
+            agreement,
+            pixel_area,
+        })
+    }
+
+    /// Marks a comparison whose view was made up, so that free space is less sure.
+    pub(super) fn from_any_side(mut self) -> Self {
+        self.terms.has_no_view = 1.0;
+        self
+    }
+
+    /// The terms of the score, and the area that speaks for the pose less what speaks against it.
+    /// Surface that runs on beyond the model is no fault where its point is `excused`.
+    pub(crate) fn weigh(&self, excused: impl Fn(u32) -> bool) -> (Terms, f32) {
+        let mut terms = self.terms;
+        let overrun = self.outline.measure(excused, &mut terms);
+        (terms, (self.agreement - OVERRUN * overrun) * self.pixel_area)
+    }
+
+    /// The share of the model's pixels that agree with the scan, less those that contradict it.
+    pub(crate) fn agreement(&self) -> f32 {
+        self.terms.agreement
+    }
+
+    /// How much that area differs between poses or models that are equally right: by chance in each
+    /// pixel, and by as much of the misfit as the noise does not explain.
+    pub(crate) fn doubt(&self) -> f32 {
+        let Terms { pixels, misfit_to_noise, .. } = self.terms;
+        (0.4 * pixels.sqrt() + 0.05 * pixels * (misfit_to_noise - 0.35).clamp(0.04, 0.5))
+            * self.pixel_area
+    }
+}
+
+/// The matrix of point-to-plane ICP's normal equations (Gelfand et al. 2003).
+fn stiffness(
+    window: &Window,
+    model: &Model,
+    surfels: impl Iterator<Item = Surfel>,
+) -> Matrix6<f32> {
+    let (centre, lever) = (window.camera_from_body.translation.vector, 0.3 * model.diameter);
+    let products = |Surfel { position, normal }: Surfel| {
+        let turn = (position.coords - centre).cross(&normal) / lever;
+        let row = Vector6::new(turn.x, turn.y, turn.z, normal.x, normal.y, normal.z);
+        row * row.transpose()
+    };
+    surfels.map(products).sum()
+}
+
+/// The stiffness of the softest motion that changes the pose, and the geometric mean of three.
+fn softest(matrix: &Matrix6<f32>, model: &Model) -> (f32, f32) {
+    let eigen = matrix.try_symmetric_eigen(1e-6, 200);
+    let mut values: [f32; 6] = eigen.map_or([0.0; 6], |eigen| eigen.eigenvalues.into());
+    values.sort_by(f32::total_cmp);
+    let values = &values[model.symmetries.roundness.free_motions()..][..3];
+    (values[0].max(0.0), values.iter().map(|value| value.max(0.0) + 1e-3).product::<f32>().cbrt())
+}
