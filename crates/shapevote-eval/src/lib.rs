@@ -13,6 +13,6 @@ pub use poses::{DetectionScore, PoseError, TrueObject, Yardstick};
 pub use recognition::{
     ClassAccuracy, ClassificationScore, Confusion, RetrievalScore, area_under_roc,
 };
-pub use shapes::{Family, Part};
+pub use shapes::{Family, FlatPart, Household, Part, ThinPart};
 pub use simulation::{Noise, Scanner, SimulatedScan, Stage};
 pub use truth::{TrueScene, rigid_pose};

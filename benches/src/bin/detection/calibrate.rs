@@ -4,11 +4,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use shapevote::detect::{Detector, DetectorOptions, Evidence};
-use shapevote::eval::DetectionScore;
+use shapevote::eval::{DetectionScore, Yardstick};
 use shapevote::nalgebra::{DMatrix, DVector};
 
-use crate::clutter::{self, Trial};
 use crate::poses;
+use crate::trials::{self, Trial};
 
 /// Poses that score less teach nothing about where the boundary lies.
 const LEAST_SCORE: f64 = 0.003;
@@ -24,13 +24,11 @@ const WITHOUT_VIEW: &[usize] = &[0, 3, 6, 8, 9, 10, 11];
 type Example = ([f64; Evidence::TERMS], f64, bool);
 
 pub(crate) fn run(data: &Path) -> Result<()> {
-    let trials = ((0..48).map(|seed| clutter::heap(data, seed)))
-        .chain((0..10).map(|seed| clutter::desk(data, seed)))
-        .chain((0..6).map(clutter::mixed_bin))
-        .chain((0..8).map(clutter::pile));
     let mut examples = Vec::new();
-    for trial in trials {
-        examples.extend(search(trial?)?);
+    for seed in 0..80 {
+        let trial = trials::trial(data, seed)?;
+        let kind = trial.kind;
+        examples.extend(search(trial).context(kind)?);
     }
     for band in [0.0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.1].windows(2) {
         let in_band = || examples.iter().filter(|(_, score, _)| (band[0]..band[1]).contains(score));
@@ -50,13 +48,14 @@ pub(crate) fn run(data: &Path) -> Result<()> {
     Ok(())
 }
 
-fn search(Trial { models, yardsticks, scan }: Trial) -> Result<Vec<Example>> {
+fn search(Trial { models, scene, objects, .. }: Trial) -> Result<Vec<Example>> {
+    let yardsticks = models.iter().map(Yardstick::new).collect::<Result<Vec<_>, _>>()?;
     let mut options = DetectorOptions::default();
     options.least_score = LEAST_SCORE;
     let detector =
         Detector::with_options(models.into_iter().map(|model| ("model", model)), &options)?;
-    let detections = detector.detect(&scan.image.into())?;
-    let right = DetectionScore::new(&yardsticks, &scan.objects, &poses(&detections), 0.0)?.found;
+    let detections = detector.detect(&scene)?;
+    let right = DetectionScore::new(&yardsticks, &objects, &poses(&detections), 0.0)?.found;
     let is_right = |index: usize| right.iter().any(|error| error.detection == index);
     Ok(detections
         .iter()

@@ -2,10 +2,10 @@
 
 mod bins;
 mod calibrate;
-mod clutter;
 mod scaling;
 mod scans;
 mod study;
+mod trials;
 mod votes;
 
 use std::path::PathBuf;

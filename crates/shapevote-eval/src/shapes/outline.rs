@@ -44,3 +44,30 @@ pub(super) fn toothed(root: f64, tip: f64, teeth: usize) -> Outline {
         .flat_map(|index| tooth.map(|(radius, at)| polar(radius, (index as f64 + at) * pitch)))
         .collect()
 }
+
+/// A rectangle about the origin with these half lengths, whose corners have `radius`.
+pub(super) fn rounded([x, y]: [f64; 2], radius: f64) -> Outline {
+    const STEPS: usize = 4;
+    let signs = [[1.0, 1.0], [-1.0, 1.0], [-1.0, -1.0], [1.0, -1.0]];
+    let corner = |(quarter, [right, up]): (usize, [f64; 2])| {
+        (0..=STEPS)
+            .map(move |step| (quarter * STEPS + step) as f64 * PI / (2 * STEPS) as f64)
+            .map(move |angle| polar(radius, angle))
+            .map(move |[dx, dy]| [right * (x - radius) + dx, up * (y - radius) + dy])
+    };
+    signs.into_iter().enumerate().flat_map(corner).collect()
+}
+
+/// How far a point is inside the outline; negative outside it.
+pub(super) fn clearance(outline: &Outline, [x, y]: [f64; 2]) -> f64 {
+    let (mut nearest, mut sign) = (f64::MAX, -1.0);
+    for ([ax, ay], [bx, by]) in outline.iter().zip(outline.iter().cycle().skip(1)) {
+        let (dx, dy) = (bx - ax, by - ay);
+        let along = (((x - ax) * dx + (y - ay) * dy) / (dx * dx + dy * dy)).clamp(0.0, 1.0);
+        nearest = nearest.min((ax + along * dx - x).hypot(ay + along * dy - y));
+        if (*ay > y) != (*by > y) && x < ax + (y - ay) / dy * dx {
+            sign = -sign;
+        }
+    }
+    sign * nearest
+}

@@ -171,3 +171,15 @@ pub(crate) fn ball(radius: f64, half_height: f64) -> Mesh {
     profile.push([0.0, half_height]);
     lathe(&profile, 32)
 }
+
+/// The triangles of two solids, which may overlap.
+pub(super) fn joined(solids: [Mesh; 2]) -> Mesh {
+    let mut surface = Surface::default();
+    for solid in solids {
+        for corners in solid.corners() {
+            let triangle = corners.map(|corner| surface.vertex(solid.to_world(&corner).into()));
+            surface.triangle(triangle);
+        }
+    }
+    surface.into_mesh()
+}

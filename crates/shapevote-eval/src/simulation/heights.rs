@@ -1,5 +1,7 @@
 //! Piles, by lowering each shape onto a map of the heights beneath it.
 
+use std::f32::consts::TAU;
+
 use fastrand::Rng;
 use nalgebra::{Isometry3, Point3, Quaternion, UnitQuaternion, Vector2, Vector3};
 
@@ -11,6 +13,12 @@ const NUDGES: usize = 500;
 
 /// Points that the nudges are judged by. The last lowering uses them all.
 const PROBES: usize = 400;
+
+/// Places that are tried for a shape that must stand on the floor itself.
+const PLACES: usize = 400;
+
+/// It takes the most central of this many free places, so that shapes stand close together.
+const FREE_PLACES: usize = 4;
 
 /// The top of whatever lies on a floor that is centred on the origin.
 #[derive(Debug, Clone)]
@@ -57,6 +65,34 @@ impl Heights {
         rests.into_iter().rev().find_map(|rest| self.lower(points, rest))
     }
 
+    /// Turns centred `points` about z, and stands them on a free part of the floor if there is one.
+    pub(super) fn stand(&self, points: &[Point3<f32>], random: &mut Rng) -> Option<Isometry3<f32>> {
+        let lift = -points.iter().map(|point| point.z).fold(f32::MAX, f32::min);
+        let pose = |_| {
+            let place = in_cube(random).xy().component_mul(&self.half).push(lift);
+            Isometry3::new(place, Vector3::z() * TAU * random.f32())
+        };
+        let is_free = |pose: &Isometry3<f32>, stride: usize| {
+            let mut cells = points.iter().step_by(stride).map(|at| self.cell_of(&(pose * at)));
+            cells.all(|cell| cell.is_some_and(|cell| self.tops[cell] == 0.0))
+        };
+        let free = (0..PLACES)
+            .map(pose)
+            .filter(|pose| is_free(pose, points.len().div_ceil(PROBES)) && is_free(pose, 1));
+        let offset = |pose: &Isometry3<f32>| pose.translation.vector.xy().norm();
+        free.take(FREE_PLACES).min_by(|a, b| offset(a).total_cmp(&offset(b)))
+    }
+
+    /// Keeps shapes off the cells whose middle is not free.
+    pub(super) fn keep_to(&mut self, is_free: impl Fn(Point3<f32>) -> bool) {
+        for (cell, top) in self.tops.iter_mut().enumerate() {
+            let at = Vector2::new(cell % self.columns, cell / self.columns).cast::<f32>();
+            if !is_free((at.add_scalar(0.5) * self.cell - self.half).push(0.0).into()) {
+                *top = f32::INFINITY;
+            }
+        }
+    }
+
     pub(super) fn cover(&mut self, points: impl Iterator<Item = Point3<f32>>) {
         for point in points {
             if let Some(cell) = self.cell_of(&point) {
@@ -69,7 +105,8 @@ impl Heights {
     fn lower(&self, points: &[Point3<f32>], mut pose: Isometry3<f32>) -> Option<Isometry3<f32>> {
         let (rotation, mut lift) = (pose.rotation.to_rotation_matrix(), f32::MIN);
         for point in points.iter().map(|point| rotation * point + pose.translation.vector) {
-            lift = lift.max(self.tops[self.cell_of(&point)?] - point.z);
+            let top = Some(self.tops[self.cell_of(&point)?]).filter(|top| top.is_finite())?;
+            lift = lift.max(top - point.z);
         }
         pose.translation.z += lift;
         Some(pose)
@@ -89,6 +126,6 @@ fn in_cube(random: &mut Rng) -> Vector3<f32> {
 
 /// A rotation drawn evenly from all rotations.
 pub(super) fn random_rotation(random: &mut Rng) -> UnitQuaternion<f64> {
-    let coordinates = [(); 4].map(|()| f64::from(super::noise::gaussian(random)));
+    let coordinates = [(); 4].map(|()| f64::from(super::field::gaussian(random)));
     UnitQuaternion::new_normalize(Quaternion::from(coordinates))
 }

@@ -1,7 +1,12 @@
 //! Scenes with known poses, and what a depth sensor makes of them.
 
+mod backdrop;
+mod edges;
+mod field;
 mod heights;
+mod materials;
 mod noise;
+mod picture;
 mod scanner;
 mod stage;
 

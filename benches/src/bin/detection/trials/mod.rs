@@ -1,0 +1,91 @@
+//! Scenes with known poses, of many kinds of part and sensor, for fitting the score.
+//!
+//! All lengths are in millimetres. Of the data sets, only `asw/train.csv`, `stanford`,
+//! `tless-models` and the `learn` frames of `tabletop` are read; the others are held out.
+
+mod bins;
+mod catalogue;
+mod delivery;
+mod dice;
+mod furniture;
+mod meshes;
+mod packed;
+mod sensors;
+mod tables;
+mod variants;
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use shapevote::eval::{Scanner, Stage, TrueObject};
+use shapevote::{Mesh, Shape};
+
+use dice::Dice;
+
+/// Models, of which some may be absent, and a scene to search for them.
+pub(crate) struct Trial {
+    pub(crate) kind: &'static str,
+    pub(crate) models: Vec<Shape>,
+    pub(crate) scene: Shape,
+    /// Every instance of the models, hidden ones too. What the image's border cuts off counts as
+    /// occluded.
+    pub(crate) objects: Vec<TrueObject>,
+}
+
+/// A stage before it is scanned. Its objects whose number is past the models are clutter.
+struct Setup {
+    models: Vec<Mesh>,
+    stage: Stage,
+    scanner: Scanner,
+    style: Style,
+}
+
+/// What a kind needs beyond a plain scan.
+#[derive(Clone, Copy, PartialEq)]
+enum Style {
+    Plain,
+    /// The depth image is enlarged to twice its resolution.
+    Upsampled,
+    /// Each model is one scan.
+    ScannedModels,
+    /// The stage is a real frame, so it has no second view.
+    RealFrame,
+    /// The models and the scene are clouds.
+    Clouds,
+}
+
+/// The number on the stage of objects that are not offered.
+const CLUTTER: usize = usize::MAX;
+
+type Build = fn(&Path, &mut Dice) -> Result<Setup>;
+
+/// Each kind, and how many it has of any 40 consecutive seeds.
+const KINDS: [(&str, u64, Build); 13] = [
+    ("chunky", 2, bins::chunky),
+    ("thin", 3, bins::thin),
+    ("flat", 3, bins::flat),
+    ("packed", 3, packed::packed),
+    ("variants", 3, variants::variants),
+    ("empty", 2, furniture::empty),
+    ("mixed", 2, bins::mixed),
+    ("table", 6, tables::table),
+    ("heap", 2, tables::heap),
+    ("copies", 1, tables::copies),
+    ("scanned-models", 3, tables::scanned_models),
+    ("real-frame", 6, tables::real_frame),
+    ("laser", 4, tables::laser),
+];
+
+/// Has no factor in common with the kinds' total, and so spreads each kind over the seeds.
+const STRIDE: u64 = 17;
+
+/// The trial that `seed` picks, always the same one. `data` is the folder of the data sets.
+pub(crate) fn trial(data: &Path, seed: u64) -> Result<Trial> {
+    let slots: Vec<_> = KINDS.iter().flat_map(|kind| (0..kind.1).map(move |_| kind)).collect();
+    let total = slots.len() as u64;
+    let &(kind, _, build) = slots[(seed % total * STRIDE % total) as usize];
+    let dice = &mut Dice::new(seed);
+    build(data, dice)
+        .and_then(|setup| delivery::deliver(kind, setup, dice))
+        .with_context(|| format!("trial {seed}, of the kind {kind}"))
+}
