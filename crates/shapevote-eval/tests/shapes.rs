@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::f64::consts::PI;
 
-use shapevote_eval::{Family, Part};
+use shapevote_eval::{Error, Family, FlatPart, Household, Part, ThinPart};
 use shapevote_geometry::Mesh;
 
 fn volume(mesh: &Mesh) -> f64 {
@@ -61,4 +61,24 @@ fn declared_symmetries_map_vertices_onto_vertices() {
             }
         }
     }
+}
+
+#[test]
+fn thin_flat_and_household_shapes_are_watertight_and_wound_outward() -> Result<(), Error> {
+    for seed in 0..200 {
+        for kind in ThinPart::ALL {
+            let width = 1.0 + seed as f64 / 6.0;
+            assert_solid(&kind.member(100.0, width, seed)?, &format!("{kind:?} {seed}"));
+        }
+        for kind in FlatPart::ALL {
+            let (part, name) = (kind.member(100.0, 2.0, seed)?, format!("{kind:?} {seed}"));
+            assert_solid(&part, &name);
+            assert!(volume(&kind.member_less_a_hole(100.0, 2.0, seed)?) > volume(&part), "{name}");
+        }
+        for kind in Household::ALL {
+            assert_solid(&kind.member(seed), &format!("{kind:?} {seed}"));
+        }
+    }
+    assert!(ThinPart::Rod.member(1.0, 0.0, 0).is_err());
+    Ok(())
 }

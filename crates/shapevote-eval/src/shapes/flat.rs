@@ -11,7 +11,7 @@ use crate::Error;
 const SEGMENTS: usize = 24;
 
 /// Places that are tried for each hole or boss, which shrinks a little with each.
-const PLACES: usize = 200;
+const PLACES: usize = 1000;
 
 /// A kind of part that is cut from sheet. All lie in the plane of x and y.
 ///
@@ -146,7 +146,7 @@ fn free_spot(outline: &Outline, taken: &[Outline], half: f64, random: &mut Rng) 
     let (widest, corners) =
         (half * between(random, 0.07, 0.25), [4, SEGMENTS, SEGMENTS][random.usize(..3)]);
     (0..PLACES).find_map(|attempt| {
-        let radius = widest * (1.0 - 0.8 * attempt as f64 / PLACES as f64);
+        let radius = widest * (1.0 - 0.95 * attempt as f64 / PLACES as f64);
         let at = [(); 2].map(|()| between(random, -half, half));
         let room =
             taken.iter().map(|spot| -clearance(spot, at)).fold(clearance(outline, at), f64::min);

@@ -40,7 +40,7 @@ pub(super) fn fill(
         Layout::Piled(cover) => FOOTPRINT * area / cover,
         Layout::Apart => size * size * dice.between(0.9, 2.0),
     };
-    let count = dice.count(6..=20);
+    let count = dice.count(6..=20).max(2 * parts.len());
     let width = (count as f64 * share / ASPECT).sqrt().min(1.1 * scan.widest_view());
     let width = width.max(size * dice.between(1.45, 1.8));
     let count = count.min((ASPECT * width * width / share) as usize).max(4).max(parts.len());

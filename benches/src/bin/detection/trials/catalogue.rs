@@ -12,10 +12,8 @@ use super::Dice;
 use super::meshes::{resized, stretched};
 use super::sensors::Resolution;
 
-const STANFORD: [&str; 6] = ["armadillo", "asian_dragon", "buddha", "bunny", "dragon", "statuette"];
-
-/// Classes that are too wiry for a depth camera, or that resemble the cups in real frames.
-const UNUSED_CLASSES: [&str; 4] = ["cup", "glasses", "spring", "vase"];
+/// Classes that are too wiry for a depth camera, or that resemble the things in real frames.
+const UNUSED_CLASSES: [&str; 6] = ["bearing", "cup", "glasses", "mech", "spring", "vase"];
 
 /// The narrowest part, in pixels.
 const LEAST_WIDTH: f64 = 2.5;
@@ -35,15 +33,9 @@ pub(super) fn tless(data: &Path, number: usize) -> Result<Mesh> {
 
 /// An animal, statue, tool or piece of furniture.
 pub(super) fn figure(data: &Path, size: f64, dice: &mut Dice) -> Result<Mesh> {
-    let path = if dice.chance(0.25) {
-        data.join(format!("stanford/models/{}.ply", dice.pick(&STANFORD)))
-    } else {
-        let mut files = ExampleSet::read(data.join("asw/train.csv"))?.files;
-        files.retain(|file| {
-            !UNUSED_CLASSES.iter().any(|class| file.label.as_deref() == Some(class))
-        });
-        dice.pick(&files).path
-    };
+    let mut files = ExampleSet::read(data.join("asw/train.csv"))?.files;
+    files.retain(|file| !UNUSED_CLASSES.iter().any(|class| file.label.as_deref() == Some(class)));
+    let path = dice.pick(&files).path;
     resized(&read_mesh(&path)?, size)
 }
 

@@ -1,6 +1,6 @@
 //! Scenes with known poses, of many kinds of part and sensor, for fitting the score.
 //!
-//! All lengths are in millimetres. Of the data sets, only `asw/train.csv`, `stanford`,
+//! All lengths are in millimetres. Of the data sets, only `asw/train.csv`,
 //! `tless-models` and the `learn` frames of `tabletop` are read; the others are held out.
 
 mod bins;

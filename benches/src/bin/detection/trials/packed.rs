@@ -97,7 +97,9 @@ pub(super) fn packed(data: &Path, dice: &mut Dice) -> Result<Setup> {
     let layered = stacking != Stacking::None && dice.chance(0.4);
     let most = if layered { MOST_PARTS * 3 / 5 } else { MOST_PARTS };
     let fitting = |share: f64, pitch: f64| ((share * scan.widest_view() / pitch) as usize).max(1);
-    let columns = dice.count(1..=4).max(dice.count(1..=4)).min(fitting(0.95, pitch.x));
+    let is_long = sides.x > 4.0 * sides.y;
+    let columns =
+        dice.pick(if is_long { &[1, 1, 1, 2] } else { &[2, 3, 4, 4] }).min(fitting(0.95, pitch.x));
     let rows =
         (dice.count(6..=most) / columns).min(fitting(0.75, pitch.y)).max(4_usize.div_ceil(columns));
     let span = Vector3::new(columns as f64 * pitch.x, rows as f64 * pitch.y, 0.0);

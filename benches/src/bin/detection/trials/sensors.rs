@@ -70,7 +70,7 @@ pub(super) fn industrial(scan: Resolution, aim: &Aim, dice: &mut Dice) -> Result
     noise.blur_pixels = usize::from(dice.chance(0.25));
     noise.warp = (scan.pixel * dice.sometimes(0.5, 0.0, 0.7)) as f32;
     noise.jitter = dice.sometimes(0.35, 0.1, 0.5) as f32;
-    noise.dropouts = dice.sometimes(0.6, 0.0, 0.22).powi(2) as f32;
+    noise.dropouts = dice.sometimes(0.45, 0.0, 0.22).powi(2) as f32;
     noise.grazing_degrees = dice.sometimes(0.55, 4.0, 18.0) as f32;
     noise.baseline = (range * dice.sometimes(0.85, 0.05, 0.35)) as f32;
     noise.second_baseline = (range * dice.sometimes(0.2, 0.03, 0.2)) as f32;
@@ -86,8 +86,8 @@ pub(super) fn industrial(scan: Resolution, aim: &Aim, dice: &mut Dice) -> Result
 /// The faults of a Kinect or Xtion. The ranges are centred on the `learn` frames of `tabletop`.
 pub(super) fn camera_noise(dice: &mut Dice) -> Noise {
     let mut noise = Noise::kinect(1000.0);
-    noise.speckle = dice.between(0.2, 0.6) as f32;
-    noise.ripple = dice.scale(0.8, 1.9) as f32;
+    noise.speckle = dice.between(0.1, 0.5) as f32;
+    noise.ripple = dice.scale(0.9, 2.0) as f32;
     noise.ripple_pixels = dice.pick(&[4, 5, 5, 6, 6, 7, 8, 12]);
     noise.blur_pixels = dice.pick(&[1, 2, 2, 3, 3, 4]);
     noise.jitter = dice.between(0.4, 1.0) as f32;
@@ -116,7 +116,8 @@ pub(super) fn depth_camera(width: f64, dice: &mut Dice) -> Result<(Scanner, Styl
     let (focal, mut noise) = (dice.between(525.0, 575.0), camera_noise(dice));
     if !dice.chance(0.22) {
         return Ok((
-            aim.scanner(focal, dice.scale(600.0, 1500.0))?.with_noise(noise),
+            aim.scanner(focal, dice.scale((1.2 * width).clamp(600.0, 900.0), 1500.0))?
+                .with_noise(noise),
             Style::Plain,
         ));
     }
@@ -129,8 +130,8 @@ pub(super) fn depth_camera(width: f64, dice: &mut Dice) -> Result<(Scanner, Styl
 /// A laser scanner that looks from the side at objects of this size.
 pub(super) fn laser(width: f64, size: f64, dice: &mut Dice) -> Result<Scanner> {
     let (tilt, azimuth) = (dice.between(55.0, 90.0), dice.between(0.0, 360.0));
-    let aim = Aim { target: Vector3::z() * 0.4 * size, width: 1.1 * width, tilt, azimuth };
-    let (focal, pixel) = (dice.scale(800.0, 1800.0), width / dice.between(330.0, 560.0));
+    let aim = Aim { target: Vector3::z() * 0.4 * size, width: 1.6 * width, tilt, azimuth };
+    let (focal, pixel) = (dice.scale(800.0, 1800.0), width / dice.between(240.0, 400.0));
     let mut noise = Noise::white((pixel * dice.scale(0.03, 0.3)) as f32, 0.0);
     noise.ripple = noise.speckle * dice.between(0.0, 1.0) as f32;
     noise.baseline = (focal * pixel * dice.between(0.15, 0.4)) as f32;

@@ -67,10 +67,9 @@ fn arrange(stage: &mut Stage, things: Vec<Thing>, dice: &mut Dice) -> Result<()>
     for (number, mesh) in things {
         let shape = mesh.into();
         let turn = Vector3::x() * dice.pick(&[0.0, 0.0, 0.0, 0.0, 0.0, FRAC_PI_2, PI]);
-        if dice.chance(0.25) {
+        let upright = UnitQuaternion::new(turn);
+        if dice.chance(0.2) || !stage.stand_object(number, &shape, upright)? {
             stage.drop_objects(number, &shape, 1).ok();
-        } else {
-            stage.stand_object(number, &shape, UnitQuaternion::new(turn))?;
         }
     }
     Ok(())
@@ -94,11 +93,11 @@ fn room(width: f64, dice: &mut Dice) -> Result<Stage> {
 
 fn set_table(data: &Path, models: Vec<Mesh>, copies: usize, dice: &mut Dice) -> Result<Setup> {
     let mut things = instances(&models, copies, dice)?;
-    things.extend(clutter(data, &models, dice.count(3..=9), dice)?);
-    let width = floor_for(&things, dice.between(0.45, 1.0));
+    things.extend(clutter(data, &models, dice.count(2..=7), dice)?);
+    let width = floor_for(&things, dice.between(0.6, 1.25));
     let mut stage = room(width, dice)?;
-    // The first things get the middle, so the order must not tell objects from clutter.
-    dice.shuffle(&mut things[1..]);
+    // Later things may lie on earlier ones, so the order must not tell objects from clutter.
+    dice.shuffle(&mut things);
     arrange(&mut stage, things, dice)?;
     let (scanner, style) = sensors::depth_camera(width, dice)?;
     Ok(Setup { models, stage, scanner, style })
@@ -107,7 +106,7 @@ fn set_table(data: &Path, models: Vec<Mesh>, copies: usize, dice: &mut Dice) -> 
 /// Objects that stand and lie close together.
 pub(super) fn table(data: &Path, dice: &mut Dice) -> Result<Setup> {
     let models = meshes::several(dice.count(3..=4), || any_object(data, dice))?;
-    set_table(data, models, dice.count(2..=4), dice)
+    set_table(data, models, dice.count(3..=4), dice)
 }
 
 /// The same, with models that are one scan each. Only shapes that one view can identify serve.
@@ -119,11 +118,14 @@ pub(super) fn scanned_models(data: &Path, dice: &mut Dice) -> Result<Setup> {
             Ok(dice.pick(&[Household::Bottle, Household::Mug]).member(dice.seed()))
         }
     })?;
-    Ok(Setup { style: Style::ScannedModels, ..set_table(data, models, 1, dice)? })
+    let mut setup = set_table(data, models, 1, dice)?;
+    // An image that was to be enlarged would be too small as it is.
+    setup.scanner.camera = Camera::centred([448, 336], setup.scanner.camera.focal()[0])?;
+    Ok(Setup { style: Style::ScannedModels, ..setup })
 }
 
 fn heaped(models: Vec<Mesh>, mut things: Vec<Thing>, dice: &mut Dice) -> Result<Setup> {
-    let width = floor_for(&things, dice.between(0.22, 0.5));
+    let width = floor_for(&things, dice.between(0.3, 0.6));
     let mut stage = if dice.chance(0.4) {
         Stage::bin([width, width, dice.between(40.0, 120.0)], dice.seed())?
     } else {
@@ -140,7 +142,7 @@ fn heaped(models: Vec<Mesh>, mut things: Vec<Thing>, dice: &mut Dice) -> Result<
 pub(super) fn heap(data: &Path, dice: &mut Dice) -> Result<Setup> {
     let models = meshes::several(dice.count(2..=4), || any_object(data, dice))?;
     let mut things = instances(&models, 4, dice)?;
-    things.extend(clutter(data, &models, dice.count(2..=7), dice)?);
+    things.extend(clutter(data, &models, dice.count(1..=5), dice)?);
     heaped(models, things, dice)
 }
 
