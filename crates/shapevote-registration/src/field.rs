@@ -33,6 +33,8 @@ const ANY_FACING: usize = 6;
 
 const NONE: u16 = u16::MAX;
 
+/// A voxel grid that holds, for each place near a surface, its nearest samples: a discrete
+/// closest-point transform. A look-up is O(1), and the grid takes at most about 15 MB.
 #[derive(Debug, Clone)]
 pub struct Field {
     samples: Vec<Surfel>,
@@ -52,6 +54,7 @@ pub struct Field {
 /// A point's place relative to the sample that was found for it.
 #[derive(Debug, Clone, Copy)]
 pub struct Contact {
+    /// The sample's index. It means nothing where the gap is infinite.
     pub sample: usize,
     /// The distance in front of the tangent plane.
     pub height: f32,
@@ -61,10 +64,14 @@ pub struct Contact {
 
 /// Sixteen contacts, with the points in the model's frame and the samples' normals.
 pub struct Contacts<S: Simd> {
+    /// The points.
     pub positions: Vectors<S>,
     samples: u32x16<S>,
+    /// The samples' normals.
     pub normals: Vectors<S>,
+    /// As [`Contact::height`].
     pub heights: f32x16<S>,
+    /// As [`Contact::squared_gap`].
     pub squared_gaps: f32x16<S>,
 }
 
@@ -147,6 +154,7 @@ impl Field {
         }
     }
 
+    /// The samples, in the order in which they were given.
     pub fn samples(&self) -> &[Surfel] {
         &self.samples
     }

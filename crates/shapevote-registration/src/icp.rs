@@ -24,20 +24,26 @@ const LEVER: f32 = 0.3;
 /// Fits a model's surface to surfels.
 #[derive(Clone, Copy)]
 pub struct Fitter<'a> {
+    /// The model's surface.
     pub field: &'a Field,
+    /// The model's diameter, by which turns are compared with shifts.
     pub diameter: f32,
+    /// Whether the surfels' normals point outward.
     pub sides: Sides,
 }
 
 /// An instantaneous rigid motion in the model's frame: a point `p` moves by `turn × p + shift`.
 #[derive(Debug, Clone, Copy)]
 pub struct Twist {
+    /// The axis times the angle.
     pub turn: Vector3<f32>,
+    /// How the origin moves.
     pub shift: Vector3<f32>,
 }
 
 impl Fitter<'_> {
-    /// One step for each gate: the distance beyond which a surfel has no say.
+    /// One step for each gate: the distance beyond which a surfel has no say. A step costs one
+    /// look-up a surfel.
     pub fn refine(
         &self,
         surfels: &[Batch],
@@ -141,5 +147,51 @@ impl Fitter<'_> {
             }
         }
         (reduced, total.reduce_sum())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use shapevote_eval::Part;
+
+    use super::*;
+    use crate::lanes::levels;
+    use crate::surface::Surface;
+    use crate::surfel::Surfel;
+
+    #[test]
+    fn the_normal_equations_match_plain_sums_at_every_vector_width() {
+        let surface = Surface::new(&Part::AngleBracket.mesh().into()).unwrap();
+        // Not a whole number of batches, so that the last has unused lanes.
+        let surfels: Vec<Surfel> = surface.samples.iter().step_by(7).take(1001).copied().collect();
+        let field = Field::new(surface.samples, surface.step, surface.size);
+        let motion = Motion::new(&Isometry3::new(Vector3::x() * 0.02, Vector3::y() * 0.1));
+        let (batches, gate) = (Batch::pack(&surfels), 0.03);
+        for sides in [Sides::Known, Sides::Unknown] {
+            let (mut plain, mut plain_total) = ([[0.0; 7]; 6], 0.0);
+            let contacts = surfels.iter().zip(field.matching(&batches, &motion, sides));
+            for (surfel, contact) in contacts.filter(|(_, at)| at.squared_gap < gate * gate) {
+                let (at, sample) =
+                    (motion.point(&surfel.position), field.samples()[contact.sample]);
+                let (turn, shift) = (at.coords.cross(&sample.normal) / LEVER, sample.normal);
+                let row =
+                    [turn.x, turn.y, turn.z, shift.x, shift.y, shift.z, sample.height_of(&at)];
+                let weight = (1.0 - contact.squared_gap / (gate * gate)).powi(2);
+                for (first, second) in (0..6).flat_map(|a| (a..7).map(move |b| (a, b))) {
+                    plain[first][second] += weight * row[first] * row[second];
+                }
+                plain_total += weight;
+            }
+            assert!(plain_total > 100.0);
+            let fitter = Fitter { field: &field, diameter: 1.0, sides };
+            for level in levels() {
+                let (sums, total) =
+                    dispatch!(level, simd => fitter.sums(simd, &batches, &motion, gate));
+                assert!((total - plain_total).abs() < 1e-2);
+                for (sum, plain) in sums.as_flattened().iter().zip(plain.as_flattened()) {
+                    assert!((sum - plain).abs() < 1e-2, "{sum} {plain}");
+                }
+            }
+        }
     }
 }

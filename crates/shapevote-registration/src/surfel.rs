@@ -7,11 +7,14 @@ use shapevote_geometry::VoxelGrid;
 /// A small piece of surface.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Surfel {
+    /// Its centre.
     pub position: Point3<f32>,
+    /// Its unit normal.
     pub normal: Vector3<f32>,
 }
 
 impl Surfel {
+    /// The same piece, facing the other way.
     #[inline]
     pub fn flipped(&self) -> Self {
         Self { position: self.position, normal: -self.normal }
@@ -33,7 +36,9 @@ impl Surfel {
 /// Whether a scene's normals are known to point out of its objects.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Sides {
+    /// They do.
     Known,
+    /// Each may point either way.
     Unknown,
 }
 
@@ -51,22 +56,27 @@ impl Sides {
 /// A rigid motion as a matrix, which moves many points faster than a quaternion does.
 #[derive(Debug, Clone, Copy)]
 pub struct Motion {
+    /// The rotation matrix's rows.
     pub rows: [Vector3<f32>; 3],
+    /// The translation, which follows the rotation.
     pub shift: Vector3<f32>,
 }
 
 impl Motion {
+    /// The motion of a pose.
     pub fn new(pose: &Isometry3<f32>) -> Self {
         let rows =
             pose.rotation.to_rotation_matrix().matrix().transpose().data.0.map(Vector3::from);
         Self { rows, shift: pose.translation.vector }
     }
 
+    /// A point, moved.
     #[inline(always)]
     pub fn point(&self, point: &Point3<f32>) -> Point3<f32> {
         (self.turn(&point.coords) + self.shift).into()
     }
 
+    /// A surfel, moved and turned.
     #[inline(always)]
     pub fn surfel(&self, surfel: &Surfel) -> Surfel {
         Surfel { position: self.point(&surfel.position), normal: self.turn(&surfel.normal) }
@@ -82,9 +92,11 @@ impl Motion {
 /// The mean of some surfels that lie and face alike.
 #[derive(Debug, Clone, Copy)]
 pub struct Group {
+    /// Their mean position and direction.
     pub mean: Surfel,
     /// The index of one of them.
     pub member: u32,
+    /// How many they are.
     pub count: u32,
 }
 

@@ -29,6 +29,10 @@ pub enum Error {
     #[cfg(feature = "detect")]
     #[error(transparent)]
     Detect(#[from] crate::detect::Error),
+    /// From [`registration`](crate::registration).
+    #[cfg(feature = "registration")]
+    #[error(transparent)]
+    Registration(#[from] crate::registration::Error),
     /// From [`maxtree`](crate::maxtree).
     #[cfg(feature = "maxtree")]
     #[error(transparent)]

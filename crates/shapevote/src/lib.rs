@@ -4,6 +4,7 @@
 //! |---|---|
 //! | What is this shape? What looks like it? | [`Library`] |
 //! | Where is it in this scan? | [`Detector`] |
+//! | How exactly does this shape lie on that one? | [`registration`] |
 //! | How alike are these depth images? | [`shapetree`] |
 //!
 //! ```no_run
@@ -51,6 +52,8 @@ pub mod library;
 pub mod matching;
 #[cfg(feature = "maxtree")]
 pub mod maxtree;
+#[cfg(feature = "registration")]
+pub mod registration;
 #[cfg(feature = "shapetree")]
 pub mod shapetree;
 
