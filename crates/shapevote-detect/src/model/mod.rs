@@ -88,7 +88,7 @@ impl Model {
         let (voting_step, voters) = voters(&samples, diameter);
         let largest_face = largest_face(&voters, diameter) as f32 * sample_area;
         let field = Field::new(samples, step, surface.size * diameter);
-        let symmetries = Symmetries::find(Fitter { field: &field, diameter, sides: Sides::Known });
+        let symmetries = Symmetries::find(&field, &surface, diameter, &turn);
         let voters: Vec<_> = voters.iter().map(|group| group.mean).collect();
         let references = one_of_each_orbit(&voters, &symmetries, voting_step);
         let pairs = PairTable::new(references, &voters, voting_step, diameter);
@@ -137,15 +137,12 @@ impl Model {
 }
 
 fn bounding_box(shape: &Shape, surface: &Surface, scale: f64) -> OrientedBox {
-    let (points, origin, size) = match shape {
-        Shape::Mesh(mesh) => (mesh.vertices(), mesh.origin(), scale),
-        Shape::Cloud(cloud) => (cloud.points(), cloud.origin(), scale),
-        Shape::Depth(_) => {
-            let points: Vec<_> = surface.samples.iter().map(|sample| sample.position).collect();
-            return placed_box(&points, surface.centre * scale, surface.diameter * scale);
-        }
+    let (points, origin) = match (shape, &surface.cloud) {
+        (Shape::Mesh(mesh), _) => (mesh.vertices(), mesh.origin()),
+        (_, Some(cloud)) => (cloud.points(), cloud.origin()),
+        (_, None) => unreachable!("a surface keeps the points of any shape but a mesh"),
     };
-    placed_box(points, origin * scale, size)
+    placed_box(points, origin * scale, scale)
 }
 
 fn placed_box(points: &[Point3<f32>], origin: Point3<f64>, scale: f64) -> OrientedBox {

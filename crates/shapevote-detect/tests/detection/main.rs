@@ -8,3 +8,4 @@ mod piles;
 mod refining;
 mod robustness;
 mod scenes;
+mod symmetry;
