@@ -1,8 +1,8 @@
 use nalgebra::{Isometry3, Point3, Vector3};
 use rayon::prelude::*;
 
-use crate::Error;
 use crate::origin::{self, WorldPoint};
+use crate::{Error, Sensor};
 
 /// A real shape may have a few points at (0, 0, 0), such as a shared corner. More copies than this
 /// are a sensor's mark for no reading.
@@ -152,7 +152,7 @@ impl PointCloud {
         self.origin
     }
 
-    /// The sensor's place in world coordinates, if it was given.
+    /// The sensor's place in world coordinates, if it was given. [`sensor`](Self::sensor) tests it.
     pub fn viewpoint(&self) -> Option<Point3<f64>> {
         self.viewpoint
     }
@@ -222,6 +222,9 @@ impl PointCloud {
 
     /// The cloud scaled about the world's origin and then moved rigidly.
     ///
+    /// Its [`sensor`](Self::sensor) moves along: one that was assumed at the origin becomes the
+    /// viewpoint.
+    ///
     /// Fails if the scale is not positive or the result is not finite.
     pub fn transformed(
         &self,
@@ -232,6 +235,12 @@ impl PointCloud {
             origin::transform(&self.origin, &self.points, target_from_source, scale)?;
         let rotation = target_from_source.rotation.cast::<f32>().to_rotation_matrix();
         let normals = self.normals().map(|normals| normals.iter().map(|n| rotation * n).collect());
+        let origin_moves = target_from_source.translation.vector != Vector3::zeros();
+        let viewpoint = if origin_moves && self.sensor() == Sensor::AssumedAtOrigin {
+            Some(Point3::origin())
+        } else {
+            self.viewpoint
+        };
         Self {
             origin,
             points,
@@ -240,7 +249,7 @@ impl PointCloud {
             input_indices: self.input_indices.clone(),
             dropped: self.dropped,
         }
-        .with_viewpoint(self.viewpoint.map(|viewpoint| target_from_source * (viewpoint * scale)))
+        .with_viewpoint(viewpoint.map(|viewpoint| target_from_source * (viewpoint * scale)))
     }
 }
 

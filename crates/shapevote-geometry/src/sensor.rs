@@ -1,11 +1,18 @@
-//! Where a cloud was seen from.
+//! Where a shape was seen from: the one rule for viewpoints.
+//!
+//! A sensor sees one layer, so a place is tested by looking at the points from there. A file's
+//! viewpoint is believed unless the points contradict it. The origin is only a guess, so it must
+//! also be a likely place for a sensor.
 
-use nalgebra::{Point3, Vector3};
+use nalgebra::{Matrix2, Point3, Vector2, Vector3};
 
-use crate::{PointCloud, PointTree};
+use crate::{Mesh, PointCloud, PointTree, Shape, spiral_direction, stratified_indices};
 
-/// Points that the test looks at.
+/// Points that the first look takes.
 const SAMPLE: usize = 4096;
+
+/// Points that the second look takes, which tells a hidden point from one seen through a gap.
+const DENSE_SAMPLE: usize = 49_152;
 
 /// Fewer points show no layers, whatever they are.
 const FEWEST_POINTS: usize = 64;
@@ -13,17 +20,40 @@ const FEWEST_POINTS: usize = 64;
 /// Neighbours by direction. Where two layers overlap, six of them enclose most hidden points.
 const NEIGHBOURS: usize = 13;
 
-/// The cosine of half the widest field of view, 150°. Without this bound a whole convex object
-/// around the origin would pass as a scan from inside.
-const WIDEST_VIEW: f64 = 0.26;
+/// The share of hidden points that a scan may have. Real ones have under 0.3 %, and whole shapes
+/// over 15 %.
+const MOST_HIDDEN: f32 = 0.015;
 
-/// A scan has a few points that seem hidden, in narrow gaps between nearer surfaces.
-const MOST_HIDDEN: f32 = 0.02;
+/// The same among the points at depth edges, which tells where most of a scene is a bare wall.
+const MOST_HIDDEN_AT_EDGES: f32 = 0.04;
 
-/// A sensor gets few readings from surfaces that it sees edge-on.
+/// This many hidden points of the sample can be chance.
+const CHANCE_HIDDEN: f32 = 4.0;
+
+/// The share that may seem hidden where there are no more points to check it with.
+const MOST_SUSPECTS: f32 = 0.02;
+
+/// A sensor gets few readings from surfaces that it sees edge-on, but a lidar sees the far ground so.
 const MOST_EDGE_ON: f32 = 0.2;
+const MOST_EDGE_ON_IN_SWEEP: f32 = 0.35;
 
-/// Where a cloud's sensor stood, and how that is known.
+/// A viewpoint that a file gives may have this many times as many hidden points as a guess.
+const BENEFIT_OF_DOUBT: f32 = 2.5;
+
+/// The cosine of half a camera's widest field of view, 120°. A wider one is that of a lidar, or
+/// that from inside a centred object.
+const WIDEST_CAMERA: f32 = 0.5;
+
+/// The same, 80°, for a surface with no depth edge, which looks the same from behind.
+const WIDEST_WITHOUT_EDGES: f32 = 0.766;
+
+/// Even a scanner that sweeps all round has a blind cone, of at least 15° about its axis.
+const BLIND_CONE: f32 = 0.966;
+
+/// From over this many times its width, any patch in survey coordinates is one layer.
+const FARTHEST_SENSOR: f64 = 50.0;
+
+/// Where a shape's sensor stood, and how that is known.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -31,11 +61,11 @@ const MOST_EDGE_ON: f32 = 0.2;
     serde(rename_all = "snake_case")
 )]
 pub enum Sensor {
-    /// The cloud came with this viewpoint, in world coordinates.
+    /// The shape came with this viewpoint, in world coordinates, and its points agree.
     Given(Point3<f64>),
-    /// No viewpoint was given, but the cloud is one layer as seen from the world's origin.
+    /// It has no such viewpoint, but is one layer as seen from the world's origin.
     AssumedAtOrigin,
-    /// The cloud is a whole shape, is merged from several scans, or was moved.
+    /// It is a whole shape, is merged from several scans, or was moved.
     Unknown,
 }
 
@@ -50,60 +80,284 @@ impl Sensor {
     }
 }
 
-impl PointCloud {
-    /// The given viewpoint, or else the world's origin if the cloud is one layer from there.
+impl Shape {
+    /// Where it was seen from: a depth image's camera, or as [`PointCloud::sensor`] and
+    /// [`Mesh::sensor`] find.
     pub fn sensor(&self) -> Sensor {
-        match self.viewpoint() {
-            Some(viewpoint) => Sensor::Given(viewpoint),
-            None if self.is_one_layer_from(&Point3::origin()) => Sensor::AssumedAtOrigin,
-            None => Sensor::Unknown,
+        match self {
+            Self::Cloud(cloud) => cloud.sensor(),
+            Self::Mesh(mesh) => mesh.sensor(),
+            Self::Depth(_) => Sensor::Given(Point3::origin()),
         }
     }
+}
 
-    /// Whether a sensor at `place`, in world coordinates, could have seen the whole cloud at once:
-    /// it lies within a field of view of 150°, and next to no point hides another.
-    ///
-    /// It looks at a sample, and takes about a millisecond whatever the cloud's size.
-    pub fn is_one_layer_from(&self, place: &Point3<f64>) -> bool {
-        let rays: Vec<Vector3<f64>> = crate::stratified_indices(self.len(), SAMPLE)
-            .map(|index| self.to_world(&self.points()[index]) - place)
-            .filter(|ray| ray.norm().is_normal())
-            .collect();
-        let ahead = rays.iter().map(|ray| ray.normalize()).sum::<Vector3<f64>>().normalize();
-        let in_view: Vec<_> =
-            rays.iter().filter(|ray| ray.dot(&ahead) > WIDEST_VIEW * ray.norm()).collect();
-        if in_view.len() < FEWEST_POINTS || in_view.len() * 100 < rays.len() * 99 {
-            return false;
-        }
-        // Both are taken relative to the first ray, so that distant clouds keep their detail.
-        let directions: Vec<Point3<f32>> =
-            in_view.iter().map(|ray| (ray.normalize() - ahead).cast().into()).collect();
-        let log_ranges: Vec<f32> =
-            in_view.iter().map(|ray| (ray.norm() / in_view[0].norm()).ln() as f32).collect();
-        let Ok(graph) = PointTree::new(&directions).neighbour_graph(NEIGHBOURS) else {
-            return false;
+impl Mesh {
+    /// The world's origin, if the mesh is a scan from there: it shows one side of its triangles,
+    /// and passes the test of [`PointCloud::sensor`].
+    pub fn sensor(&self) -> Sensor {
+        /// With fewer vertices, the triangles between them can hide each other unnoticed.
+        const FEWEST_VERTICES: usize = 1024;
+        /// A scan may have a fifth of its triangles wound the other way.
+        const ONE_SIDED: f64 = 0.6;
+        // Signed by the side that shows. Over a closed surface these cancel.
+        let solid_angle = |index: usize| {
+            let corner = |at: u32| self.to_world(&self.vertices()[at as usize]).coords;
+            let [a, b, c] = self.triangles()[index].map(|at| corner(at).normalize());
+            let spread = 1.0 + a.dot(&b) + b.dot(&c) + c.dot(&a);
+            2.0 * (b - a).cross(&(c - a)).dot(&a).atan2(spread)
         };
-
-        let ahead = ahead.cast::<f32>();
-        let (mut hidden, mut edge_on, mut nearer) = (0, 0, Vec::new());
-        for (index, direction) in directions.iter().enumerate() {
-            let around = &graph.neighbours(index)[1..];
-            let reach = (directions[around[around.len() - 1] as usize] - direction).norm();
-            let rise = |other: u32| log_ranges[index] - log_ranges[other as usize];
-            let steep = around.iter().filter(|&&other| rise(other).abs() > 3.0 * reach).count();
-            edge_on += usize::from(3 * steep > 2 * around.len());
-            nearer.clear();
-            nearer.extend(
-                around
-                    .iter()
-                    .filter(|&&other| rise(other) > reach)
-                    .map(|&other| directions[other as usize] - direction),
-            );
-            hidden += usize::from(encloses(&nearer, &(direction.coords + ahead)));
+        let angles = stratified_indices(self.triangles().len(), SAMPLE).map(solid_angle);
+        let (net, gross) = (angles.filter(|angle| angle.is_finite()))
+            .fold((0.0, 0.0), |(net, gross), angle| (net + angle, gross + angle.abs()));
+        if net.abs() < ONE_SIDED * gross {
+            return Sensor::Unknown;
         }
-        let count = directions.len() as f32;
-        hidden as f32 <= MOST_HIDDEN * count && edge_on as f32 <= MOST_EDGE_ON * count
+        // A scan's vertices are its readings, and its triangles also span the depth edges.
+        let points = if self.vertices().len() >= FEWEST_VERTICES {
+            let indices = stratified_indices(self.vertices().len(), DENSE_SAMPLE);
+            let vertices: Vec<_> = indices.map(|at| self.to_world(&self.vertices()[at])).collect();
+            PointCloud::new(&vertices)
+        } else {
+            self.sample(SAMPLE, 0)
+        };
+        points.map_or(Sensor::Unknown, |points| points.sensor())
     }
+}
+
+impl PointCloud {
+    /// The given viewpoint unless the points contradict it, or else the world's origin if the cloud
+    /// [is one layer](Self::is_one_layer_from) from there and within 50 times its width.
+    ///
+    /// It takes a few milliseconds whatever the cloud's size.
+    pub fn sensor(&self) -> Sensor {
+        let origin = Point3::origin();
+        let given = self
+            .viewpoint()
+            .map(|place| (place, Look::new(self, &place).map_or(0.0, |look| look.contradiction())));
+        match given {
+            Some((place, contradiction)) if contradiction <= 1.0 => Sensor::Given(place),
+            _ if self.viewpoint() != Some(origin)
+                && self.is_near_origin()
+                && self.is_one_layer_from(&origin) =>
+            {
+                Sensor::AssumedAtOrigin
+            }
+            Some((place, contradiction)) if contradiction <= BENEFIT_OF_DOUBT => {
+                Sensor::Given(place)
+            }
+            _ => Sensor::Unknown,
+        }
+    }
+
+    /// Whether a sensor at `place`, in world coordinates, could have seen the whole cloud at once.
+    ///
+    /// Next to no point may hide another. The cloud must lie within a field of view of 120°, or be
+    /// spread as a lidar's sweep is: evenly by direction, however far its points are.
+    ///
+    /// It looks at samples, and takes a few milliseconds whatever the cloud's size.
+    pub fn is_one_layer_from(&self, place: &Point3<f64>) -> bool {
+        Look::new(self, place).is_some_and(|look| {
+            (look.fits_a_camera() || look.is_even_by_direction()) && look.contradiction() <= 1.0
+        })
+    }
+
+    fn is_near_origin(&self) -> bool {
+        // The local origin is the points' median, so the rank leaves out strays.
+        let sample = stratified_indices(self.len(), SAMPLE);
+        let radius = quantile(sample.map(|index| self.points()[index].coords.norm()), 0.99);
+        self.origin().coords.norm() < FARTHEST_SENSOR * 2.0 * f64::from(radius)
+    }
+}
+
+/// Some of a cloud's points, by direction and range from a place.
+struct Rays {
+    /// Less the direction `ahead`, so that distant clouds keep their detail.
+    directions: Vec<Point3<f32>>,
+    /// Differences of these compare with angles.
+    log_ranges: Vec<f32>,
+}
+
+impl Rays {
+    fn new(cloud: &PointCloud, place: &Point3<f64>, ahead: &Vector3<f64>, count: usize) -> Self {
+        let usual_range = Some((cloud.origin() - place).norm()).filter(|range| range.is_normal());
+        let ray = |index: usize| {
+            let ray = cloud.to_world(&cloud.points()[index]) - place;
+            let range = Some(ray.norm()).filter(|range| range.is_normal())?;
+            let log_range = (range / usual_range.unwrap_or(1.0)).ln() as f32;
+            Some((Point3::from((ray / range - ahead).cast()), log_range))
+        };
+        let (directions, log_ranges) =
+            stratified_indices(cloud.len(), count).filter_map(ray).unzip();
+        Self { directions, log_ranges }
+    }
+}
+
+/// What a sample of a cloud looks like from one place.
+struct Look<'a> {
+    cloud: &'a PointCloud,
+    place: Point3<f64>,
+    /// Toward the cloud's middle; zero if the place is there.
+    ahead: Vector3<f64>,
+    rays: Rays,
+    /// For each ray, the angle to the farthest of its neighbours.
+    reaches: Vec<f32>,
+    /// The rays that have nearer ones all around them.
+    suspects: Vec<usize>,
+    /// How many have neighbours that lie in no one plane.
+    at_edges: usize,
+    edge_on: usize,
+}
+
+impl<'a> Look<'a> {
+    /// None if the points are too few to tell anything.
+    fn new(cloud: &'a PointCloud, place: &Point3<f64>) -> Option<Self> {
+        let ahead = (cloud.origin() - place).try_normalize(0.0).unwrap_or_default();
+        let rays = Rays::new(cloud, place, &ahead, SAMPLE);
+        let Rays { directions, log_ranges } = &rays;
+        if directions.len() < FEWEST_POINTS {
+            return None;
+        }
+        let graph = PointTree::new(directions).neighbour_graph(NEIGHBOURS).ok()?;
+        let (mut reaches, mut suspects, mut at_edges, mut edge_on) = (vec![], vec![], 0, 0);
+        let mut nearer = Vec::new();
+        for (index, direction) in directions.iter().enumerate() {
+            let neighbours = graph.neighbours(index);
+            let around: [(Vector3<f32>, f32); NEIGHBOURS - 1] = std::array::from_fn(|rank| {
+                let other = neighbours[rank + 1] as usize;
+                (directions[other] - direction, log_ranges[index] - log_ranges[other])
+            });
+            let (reach, axis) =
+                (around[around.len() - 1].0.norm(), direction.coords + ahead.cast());
+            let steep = around.iter().filter(|(_, rise)| rise.abs() > 3.0 * reach).count();
+            edge_on += usize::from(3 * steep > 2 * around.len());
+            at_edges += usize::from(leaves_its_plane(&around, &axis, reach));
+            nearer.clear();
+            nearer.extend(around.iter().filter(|(_, rise)| *rise > reach).map(|(at, _)| at));
+            if encloses(&nearer, &axis) {
+                suspects.push(index);
+            }
+            reaches.push(reach);
+        }
+        Some(Self { cloud, place: *place, ahead, rays, reaches, suspects, at_edges, edge_on })
+    }
+
+    /// How strongly the points speak against the place: up to 1 for a scan from there.
+    fn contradiction(&self) -> f32 {
+        let count = self.reaches.len() as f32;
+        let edge_on = self.edge_on as f32 / count;
+        let is_edge_on = edge_on > MOST_EDGE_ON
+            && (edge_on > MOST_EDGE_ON_IN_SWEEP || !self.is_even_by_direction());
+        if is_edge_on || self.is_surrounded() {
+            return f32::INFINITY;
+        }
+        let allowed = (MOST_HIDDEN * count)
+            .min(MOST_HIDDEN_AT_EDGES * self.at_edges as f32)
+            .max(CHANCE_HIDDEN);
+        let at_most = self.suspects.len() as f32 / allowed;
+        if at_most <= 1.0 {
+            return at_most;
+        }
+        let checked = self.cloud.len().min(DENSE_SAMPLE) as f32;
+        let at_least = self.suspects.len() as f32 / (MOST_SUSPECTS * checked).max(CHANCE_HIDDEN);
+        at_least.max(at_most * self.hidden_share_of_suspects())
+    }
+
+    /// In a pile, a sparse sample has many points that seem hidden but were seen through a gap.
+    /// Where one is truly hidden, the layers also overlap among many more points.
+    fn hidden_share_of_suspects(&self) -> f32 {
+        /// The share is then good to about 0.05.
+        const PROBES: usize = 96;
+        /// In reaches of the dense sample: far enough to find the sparser of two layers.
+        const RADIUS: f32 = 2.5;
+        /// So many points of a layer enclose 94 % of the places in it.
+        const CLOSEST: usize = 8;
+        let dense = Rays::new(self.cloud, &self.place, &self.ahead, DENSE_SAMPLE);
+        let tree = PointTree::new(&dense.directions);
+        let finer = (self.reaches.len() as f32 / dense.directions.len() as f32).sqrt();
+        let mut around = Vec::new();
+        let mut is_hidden = |index: usize| {
+            let (direction, reach) = (self.rays.directions[index], self.reaches[index]);
+            tree.within(&direction, RADIUS * finer * reach, &mut around);
+            let in_front = self.rays.log_ranges[index] - reach;
+            let closest = |centre: Point3<f32>, is_in_layer: &dyn Fn(f32) -> bool| {
+                let layer = around.iter().filter(|&&at| is_in_layer(dense.log_ranges[at as usize]));
+                let mut offsets: Vec<_> =
+                    layer.map(|&at| dense.directions[at as usize] - centre).collect();
+                offsets.sort_by(|a, b| a.norm_squared().total_cmp(&b.norm_squared()));
+                offsets.truncate(CLOSEST);
+                offsets
+            };
+            let axis = direction.coords + self.ahead.cast();
+            let front = closest(direction, &|log_range| log_range < in_front);
+            encloses(&front, &axis)
+                && encloses(&closest(direction + front[0], &|range| range >= in_front), &axis)
+        };
+        let probes = stratified_indices(self.suspects.len(), PROBES);
+        let count = probes.len() as f32;
+        probes.filter(|&probe| is_hidden(self.suspects[probe])).count() as f32 / count
+    }
+
+    fn unit_directions(&self) -> impl Iterator<Item = Vector3<f32>> {
+        self.rays.directions.iter().map(|direction| direction.coords + self.ahead.cast())
+    }
+
+    fn fits_a_camera(&self) -> bool {
+        let axis = self.unit_directions().sum::<Vector3<f32>>().normalize();
+        let widest = if self.at_edges > 0 { WIDEST_CAMERA } else { WIDEST_WITHOUT_EDGES };
+        let in_view = self.unit_directions().filter(|ray| ray.dot(&axis) > widest).count();
+        100 * in_view >= 99 * self.reaches.len()
+    }
+
+    /// Whether there are points in every direction, as there are from inside a whole shape.
+    fn is_surrounded(&self) -> bool {
+        const DIRECTIONS: usize = 200;
+        (0..DIRECTIONS)
+            .map(|index| spiral_direction(index, DIRECTIONS))
+            .all(|axis| self.unit_directions().any(|ray| ray.dot(&axis) > BLIND_CONE))
+    }
+
+    /// Whether far points are as many degrees apart as near ones, as a sensor's rays are. Between
+    /// the points of a sampled surface, the angle falls as the range grows.
+    fn is_even_by_direction(&self) -> bool {
+        /// Ranges that differ by under 30 % cannot tell the two apart.
+        const LEAST_SPREAD: f32 = 0.26;
+        /// A sweep has more, and among fewer the layers of a whole shape can pass for one.
+        const FEWEST_RAYS: usize = 2048;
+        /// The angle may change with this power of the range.
+        const MOST_CHANGE: f32 = 0.3;
+        let mut rays: Vec<_> = self.rays.log_ranges.iter().zip(&self.reaches).collect();
+        rays.sort_by(|a, b| a.0.total_cmp(b.0));
+        let quarter = rays.len() / 4;
+        let spread = rays[7 * quarter / 2].0 - rays[quarter / 2].0;
+        let (narrowest, widest) = (rays.chunks_exact(quarter))
+            .map(|rays| quantile(rays.iter().map(|ray| *ray.1), 0.5))
+            .fold((f32::MAX, 0.0_f32), |(low, high), reach| (low.min(reach), high.max(reach)));
+        rays.len() >= FEWEST_RAYS
+            && spread > LEAST_SPREAD
+            && (widest / narrowest).ln() < MOST_CHANGE * spread
+    }
+}
+
+/// The value that this share of the others lies under; there must be one.
+fn quantile(values: impl Iterator<Item = f32>, share: f32) -> f32 {
+    let mut values: Vec<f32> = values.collect();
+    let rank = ((values.len() - 1) as f32 * share) as usize;
+    *values.select_nth_unstable_by(rank, f32::total_cmp).1
+}
+
+/// Whether a neighbour, given by its offset and rise, is over `reach` off the plane of best fit.
+fn leaves_its_plane(around: &[(Vector3<f32>, f32)], axis: &Vector3<f32>, reach: f32) -> bool {
+    let across = around[around.len() - 1].0 / (reach * reach);
+    let down = axis.cross(&across);
+    let flat = |offset: &Vector3<f32>| Vector2::new(offset.dot(&across), offset.dot(&down));
+    let (mut scatter, mut moment) = (Matrix2::zeros(), Vector2::zeros());
+    for (offset, rise) in around {
+        scatter += flat(offset) * flat(offset).transpose();
+        moment += flat(offset) * *rise;
+    }
+    let slope = scatter.try_inverse().unwrap_or_default() * moment;
+    around.iter().any(|(offset, rise)| (rise - slope.dot(&flat(offset))).abs() > reach)
 }
 
 /// Whether `offsets` lie all around `axis`. Beside a depth edge they lie to one side only.
@@ -117,35 +371,136 @@ fn encloses(offsets: &[Vector3<f32>], axis: &Vector3<f32>) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use std::f64::consts::TAU;
+
     use nalgebra::Isometry3;
 
     use super::*;
     use crate::fixtures::{cuboid, sphere};
     use crate::{Camera, Rendering};
 
-    #[test]
-    fn a_scan_is_one_layer_from_its_sensor_only() {
+    /// Boxes of these sizes and poses before a wall, with the viewpoint forgotten.
+    fn scan_of(boxes: impl IntoIterator<Item = ([f64; 3], Isometry3<f64>)>) -> PointCloud {
         let mut rendering = Rendering::new(Camera::centred([320, 240], 300.0).unwrap());
         rendering.draw_mesh(&cuboid([9.0, 9.0, 0.1]), &Isometry3::translation(0.0, 0.0, 5.0), 0);
+        for (size, pose) in boxes {
+            rendering.draw_mesh(&cuboid(size), &pose, 1);
+        }
+        rendering.to_image().to_cloud().unwrap().with_viewpoint(None).unwrap()
+    }
+
+    fn scan_of_a_box(scale: f64) -> PointCloud {
         let pose = Isometry3::new(Vector3::new(0.3, 0.0, 3.0), Vector3::new(0.5, 0.6, 0.0));
-        rendering.draw_mesh(&cuboid([1.0, 0.8, 0.6]), &pose, 1);
-        let scan = rendering.to_image().to_cloud().unwrap();
-        assert_eq!(scan.sensor(), Sensor::Given(Point3::origin()));
-        let scan = scan.with_viewpoint(None).unwrap();
+        scan_of([([1.0, 0.8, 0.6].map(|side| side * scale), pose)])
+    }
+
+    /// As another program would move it, which knows nothing of a sensor.
+    fn shifted(cloud: &PointCloud, shift: [f64; 3]) -> PointCloud {
+        let point = |index: usize| cloud.to_world(&cloud.points()[index]) + Vector3::from(shift);
+        PointCloud::from_fn(cloud.len(), point).unwrap()
+    }
+
+    fn seen_from(cloud: &PointCloud, place: [f64; 3]) -> Sensor {
+        cloud.clone().with_viewpoint(Some(place.into())).unwrap().sensor()
+    }
+
+    #[test]
+    fn a_scan_is_one_layer_from_its_sensor_only() {
+        let scan = scan_of_a_box(1.0);
         assert_eq!(scan.sensor(), Sensor::AssumedAtOrigin);
-        let moved = scan.transformed(&Isometry3::translation(2.0, 0.5, 0.0), 1.0).unwrap();
-        assert_eq!(moved.sensor(), Sensor::Unknown);
+        assert_eq!(seen_from(&scan, [0.0; 3]), Sensor::Given(Point3::origin()));
+        assert_eq!(shifted(&scan, [2.0, 0.5, 0.0]).sensor(), Sensor::Unknown);
+    }
+
+    #[test]
+    fn one_small_object_before_a_wall_shows_that_the_scan_was_moved() {
+        let scan = scan_of_a_box(0.3);
+        assert_eq!(scan.sensor(), Sensor::AssumedAtOrigin);
+        for shift in [[1.0, 0.0, 0.0], [2.0, 1.0, 0.0], [0.0, -1.5, 1.0]] {
+            assert_eq!(shifted(&scan, shift).sensor(), Sensor::Unknown, "{shift:?}");
+        }
+    }
+
+    #[test]
+    fn the_gaps_in_a_pile_of_rods_hide_nothing() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let rods = (0..150).map(|_| {
+            let [x, y, z, turn] = [4.0, 3.0, 1.0, 6.0].map(|span| span * (random.f64() - 0.5));
+            ([1.5, 0.07, 0.07], Isometry3::new(Vector3::new(x, y, 4.0 + z), Vector3::z() * turn))
+        });
+        assert_eq!(scan_of(rods).sensor(), Sensor::AssumedAtOrigin);
+    }
+
+    #[test]
+    fn a_contradicted_viewpoint_gives_way_to_the_origin_or_to_none() {
+        let (scan, wrong) = (scan_of_a_box(1.0), [3.0, 2.0, 0.0]);
+        assert_eq!(seen_from(&scan, wrong), Sensor::AssumedAtOrigin);
+        let moved = shifted(&scan, wrong);
+        assert_eq!(seen_from(&moved, wrong), Sensor::Given(wrong.into()));
+        assert_eq!(seen_from(&moved, [0.0; 3]), Sensor::Unknown);
+    }
+
+    #[test]
+    fn a_transformed_scan_keeps_its_assumed_sensor() {
+        let pose = Isometry3::new(Vector3::new(2.0, 0.5, -7.0), Vector3::new(1.0, 2.0, 0.3));
+        for viewpoint in [None, Some(Point3::new(3.0, 2.0, 0.0))] {
+            let scan = scan_of_a_box(1.0).with_viewpoint(viewpoint).unwrap();
+            let moved = scan.transformed(&pose, 10.0).unwrap();
+            assert_eq!(moved.sensor(), Sensor::Given(pose * Point3::origin()));
+        }
+    }
+
+    #[test]
+    fn a_full_sweep_of_a_room_has_its_sensor_at_the_origin() {
+        let (low, high) = (Vector3::new(-3.0, -2.0, -1.0), Vector3::new(6.0, 4.0, 2.0));
+        let reading = |index: usize| {
+            let azimuth = TAU * (index / 32) as f64 / 1000.0;
+            let ray = Vector3::new(azimuth.cos(), azimuth.sin(), (index % 32) as f64 / 40.0 - 0.5);
+            let wall = |axis: usize| (low[axis] / ray[axis]).max(high[axis] / ray[axis]);
+            Point3::from(ray * wall(0).min(wall(1)).min(wall(2)))
+        };
+        assert_eq!(PointCloud::from_fn(32_000, reading).unwrap().sensor(), Sensor::AssumedAtOrigin);
     }
 
     #[test]
     fn whole_shapes_have_no_sensor_wherever_they_lie() {
-        let shapes =
-            [PointCloud::new(&sphere(3000)).unwrap(), cuboid([2.0; 3]).sample(3000, 0).unwrap()];
+        let boxes = [[2.0; 3], [4.0, 2.0, 1.0]].map(|size| cuboid(size).sample(3000, 0).unwrap());
         for shift in [[0.0; 3], [0.0, 0.0, 1.0], [1.0; 3], [0.0, 2.0, 5.0], [5e5, 4e6, 100.0]] {
-            for shape in &shapes {
+            for shape in boxes.iter().chain([&PointCloud::new(&sphere(3000)).unwrap()]) {
                 let moved = shape.transformed(&Isometry3::from(shift), 1.0).unwrap();
                 assert_eq!(moved.sensor(), Sensor::Unknown, "{shift:?}");
+                assert_eq!(seen_from(&moved, shift), Sensor::Unknown, "{shift:?}");
             }
         }
+    }
+
+    #[test]
+    fn open_shapes_round_the_origin_and_survey_patches_have_no_sensor() {
+        let tube = |index: usize| {
+            let (sine, cosine) = (index as f64 * 2.4).sin_cos();
+            Point3::new(cosine, sine, index as f64 / 1000.0 - 2.0)
+        };
+        assert_eq!(PointCloud::from_fn(4000, tube).unwrap().sensor(), Sensor::Unknown);
+        let cap = PointCloud::new(&sphere(9000)[..3000]).unwrap();
+        assert_eq!(cap.sensor(), Sensor::Unknown);
+        let face = cuboid([2.0, 2.0, 0.0]).sample(5000, 0).unwrap();
+        for height in [0.0, 1.0] {
+            assert_eq!(shifted(&face, [0.0, 0.0, height]).sensor(), Sensor::Unknown);
+        }
+        assert_eq!(shifted(&cap, [0.0, 0.0, 4e6]).sensor(), Sensor::Unknown);
+    }
+
+    #[test]
+    fn a_scan_saved_as_a_mesh_has_a_sensor_and_a_closed_plate_has_none() {
+        let vertex = |index: u32| {
+            let [x, y] = [index % 50, index / 50].map(|at| f64::from(at) / 100.0 - 0.25);
+            Point3::new(x, y, 1.0) * if x.hypot(y) < 0.1 { 2.0 } else { 3.0 }
+        };
+        let corners = (0..49 * 50).filter(|at| at % 50 < 49);
+        let triangles = corners.flat_map(|at| [[at, at + 1, at + 50], [at + 1, at + 51, at + 50]]);
+        let scan = Mesh::new(&(0..2500).map(vertex).collect::<Vec<_>>(), triangles.collect());
+        assert_eq!(Shape::from(scan.unwrap()).sensor(), Sensor::AssumedAtOrigin);
+        let plate = cuboid([2.0, 2.0, 0.01]).transformed(&[0.0, 0.0, 5.0].into(), 1.0).unwrap();
+        assert_eq!(plate.sensor(), Sensor::Unknown);
     }
 }

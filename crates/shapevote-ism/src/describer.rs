@@ -144,8 +144,7 @@ impl ShapeDescriber {
             if trusts_normals && cloud.normals().is_some() {
                 return (cloud, None);
             }
-            let sensor = cloud.sensor().place();
-            (cloud.without_normals(), sensor)
+            (cloud.without_normals(), shape.sensor().place())
         };
         let (cloud, sensor) = match shape {
             // Faces may be wound either way, so their normals are no guide.

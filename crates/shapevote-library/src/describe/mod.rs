@@ -65,11 +65,7 @@ impl<'a> Subject<'a> {
                 Ok(Self { surface: Surface::of_mesh(mesh)?, mesh: Some(mesh), eye: None })
             }
             Shape::Depth(image) => of_cloud(&image.to_cloud()?, Some(Point3::origin())),
-            Shape::Cloud(cloud) => {
-                // A merged cloud may still carry the viewpoint of one of its scans.
-                let place = cloud.viewpoint().unwrap_or_else(Point3::origin);
-                of_cloud(cloud, cloud.is_one_layer_from(&place).then_some(place))
-            }
+            Shape::Cloud(cloud) => of_cloud(cloud, cloud.sensor().place()),
         }
     }
 
