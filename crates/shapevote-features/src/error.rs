@@ -15,4 +15,24 @@ pub enum Error {
         "every point needs a normal: estimate them first, as `PointCloud::ensure_normals` does"
     )]
     MissingNormals,
+    /// No keypoint has the five neighbours that a frame needs, as the points are too far apart.
+    #[error(
+        "{name} of {} is too small for points that are {} apart: it must hold five neighbours, \
+         and does well from five times their spacing",
+        rounded(*radius), rounded(*spacing)
+    )]
+    #[non_exhaustive]
+    RadiusTooSmall {
+        /// Which radius it is.
+        name: &'static str,
+        /// Its length.
+        radius: f32,
+        /// The typical distance between neighbouring points.
+        spacing: f32,
+    },
+}
+
+/// To three significant digits.
+fn rounded(value: f32) -> f32 {
+    format!("{value:.2e}").parse().unwrap_or(value)
 }

@@ -1,3 +1,5 @@
+use crate::Error;
+
 /// How much a vote counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -64,6 +66,15 @@ impl VotingOptions {
             bandwidth: 0.2 * radius,
             bin_size: 0.4 * radius,
             ..Self::seib2015()
+        }
+    }
+
+    /// Fails if an option that the voting would use is impossible, and names it.
+    pub fn check(&self) -> Result<(), Error> {
+        Error::require(self.neighbours > 0, "the neighbour count", "at least 1")?;
+        match self.space {
+            VotingSpace::Continuous => Error::require_length("the bandwidth", self.bandwidth),
+            VotingSpace::Discrete => Error::require_length("the bin size", self.bin_size),
         }
     }
 }

@@ -100,10 +100,13 @@ impl Library {
 
     /// The same library with other voting options, such as the paper's k, without training again.
     ///
-    /// Fails unless the library is of [`Method::Hough`].
+    /// Fails unless the library is of [`Method::Hough`], or if an option is impossible.
     pub fn with_voting(mut self, voting: VotingOptions) -> Result<Self, Error> {
         match &mut self.engine {
-            Engine::Hough(hough) => hough.options.voting = voting,
+            Engine::Hough(hough) => {
+                voting.check()?;
+                hough.options.voting = voting;
+            }
             Engine::Fusion(_) => {
                 return Err(Error::Unsupported(
                     "voting options apply only to a library of the preset seib2015",

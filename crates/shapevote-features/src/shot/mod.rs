@@ -75,7 +75,8 @@ impl Shot {
 
     /// Describes the cloud's points at these indices. Positions are in its local coordinates.
     ///
-    /// Fails if the cloud has no normals, or an index is past its end.
+    /// Fails if the cloud has no normals, an index is past its end, or the radius is so small
+    /// beside the points' spacing that no keypoint is described.
     pub fn describe(&self, cloud: &PointCloud, keypoints: &[u32]) -> Result<ShotFeatures, Error> {
         let normals = cloud.normals().ok_or(Error::MissingNormals)?;
         let positions: Option<Vec<_>> =
@@ -88,7 +89,8 @@ impl Shot {
     /// Describes any positions, on the surface or off it, with a tree that is already built.
     ///
     /// `normals` are those of the points that the tree was built from. Points whose normal is not
-    /// finite count only toward the frames. Fails if there are too few normals.
+    /// finite count only toward the frames. Fails if there are too few normals, or the radius is
+    /// so small beside the points' spacing that no keypoint is described.
     pub fn describe_at(
         &self,
         tree: &PointTree,
@@ -127,6 +129,9 @@ impl Shot {
             .map_init(Support::default, describe)
             .collect();
 
+        if !frames.is_empty() && frames.iter().all(Option::is_none) {
+            self.check_against_spacing(tree)?;
+        }
         let mut has_frame = frames.iter().map(Option::is_some);
         descriptors.retain(|_| has_frame.next() == Some(true));
         let kept: Vec<u32> =
@@ -138,6 +143,24 @@ impl Shot {
             skipped: keypoints.len() - kept.len(),
             kept,
         })
+    }
+
+    /// Fails if a radius is too small to hold a frame's neighbours anywhere.
+    fn check_against_spacing(&self, tree: &PointTree) -> Result<(), Error> {
+        /// A keypoint and five neighbours.
+        const FEWEST_POINTS: usize = 6;
+        /// On a square grid, the fifth neighbour is √2 spacings away.
+        const FEWEST_SPACINGS: f32 = 1.6;
+        let (name, radius) = if self.frame_radius < self.radius {
+            ("the frame radius", self.frame_radius)
+        } else {
+            ("the SHOT radius", self.radius)
+        };
+        let spacing = tree.spacing();
+        if tree.order().len() >= FEWEST_POINTS && radius < FEWEST_SPACINGS * spacing {
+            return Err(Error::RadiusTooSmall { name, radius, spacing });
+        }
+        Ok(())
     }
 }
 

@@ -146,6 +146,16 @@ fn any_thread_count_gives_the_same_bits() {
 }
 
 #[test]
+fn a_radius_that_holds_no_neighbours_is_named_as_the_cause() {
+    let points: Vec<_> = (0..400).map(|index| [index % 20, index / 20, 7].map(f64::from)).collect();
+    let cloud = PointCloud::new(&points).unwrap().ensure_normals(10).unwrap();
+    let message = |shot: Shot| shot.describe(&cloud, &first(400)).unwrap_err().to_string();
+    assert!(message(Shot::new(0.9).unwrap()).starts_with("the SHOT radius of 0.9 is too small"));
+    let narrow_frames = Shot::new(5.0).unwrap().with_frame_radius(0.5).unwrap();
+    assert!(message(narrow_frames).starts_with("the frame radius of 0.5 is too small"));
+}
+
+#[test]
 fn keypoints_without_a_frame_are_skipped_and_counted() {
     let skipped = |point: fn(f32) -> [f32; 3], count: u32| {
         let points: Vec<_> = (0..count).map(|index| point(index as f32)).collect();

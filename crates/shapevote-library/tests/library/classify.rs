@@ -76,7 +76,7 @@ fn scans_are_recognised_as_images_as_clouds_and_after_being_moved() {
     for (seed, family) in (0..24).zip(Family::ALL.into_iter().cycle()) {
         let image = scan(&family.member(60 + seed), seed);
         let cloud = image.to_cloud().unwrap().with_viewpoint(None).unwrap();
-        let moved = cloud.transformed(&pose(seed + 1), 1.0).unwrap();
+        let moved = cloud.transformed(&pose(seed + 1), 1.0).unwrap().with_viewpoint(None).unwrap();
         for (form, shape) in [image.into(), cloud.into(), moved.into()].iter().enumerate() {
             let answer = LIBRARY.classify(shape).unwrap();
             right[form] += usize::from(answer.label == family.name());
@@ -238,4 +238,12 @@ fn a_library_of_one_class_knows_new_members_and_no_strangers() {
         |family: Family, seed| library.classify(&family.member(seed).into()).unwrap().unknown;
     assert!((10..30).filter(|&seed| is_unknown(Family::Gear, seed)).count() <= 1);
     assert!(is_unknown(Family::Bolt, 0));
+}
+
+#[test]
+fn impossible_voting_options_are_refused_at_once() {
+    let Method::Hough(mut options) = Method::seib2015() else { panic!("the preset votes") };
+    options.voting.bandwidth = f32::NAN;
+    let error = preset(&[Family::Nut], 1).with_voting(options.voting).unwrap_err();
+    assert!(error.to_string().contains("the bandwidth"), "{error}");
 }
