@@ -2,8 +2,8 @@
 
 use std::ops::AddAssign;
 
-use nalgebra::{Isometry3, Point3, UnitQuaternion, Vector3};
-use shapevote_geometry::{PointCloud, PointTree, Shape, diameter, stratified_indices};
+use nalgebra::{Isometry3, Matrix3, Point3, UnitQuaternion, Vector3};
+use shapevote_geometry::{Orientation, PointCloud, PointTree, Shape, diameter, stratified_indices};
 
 use crate::Error;
 use crate::surface::surface_points;
@@ -44,6 +44,8 @@ pub struct Yardstick {
     centre: Point3<f64>,
     diameter: f64,
     closest: Option<PointTree>,
+    /// Only for a symmetric model whose symmetries are not known.
+    normals: Vec<Vector3<f32>>,
     symmetries: Vec<UnitQuaternion<f64>>,
 }
 
@@ -71,15 +73,30 @@ impl Yardstick {
         let sum: Vector3<f64> = surface.points().iter().map(|point| point.coords.cast()).sum();
         let centre = surface.origin() + sum / surface.len() as f64;
         let diameter = f64::from(diameter(surface.points()));
-        Ok(Self { surface, centre, diameter, closest: None, symmetries: Vec::new() })
+        Ok(Self {
+            surface,
+            centre,
+            diameter,
+            closest: None,
+            normals: Vec::new(),
+            symmetries: Vec::new(),
+        })
     }
 
     /// Compares each point with the closest one instead, for a model that the data calls symmetric.
     ///
-    /// Angles are the least over `symmetries`, which may be empty if they are not known.
+    /// Angles are the least over `symmetries`, which may be empty if they are not known. They are
+    /// then measured to the nearest rotation at which the model's surface coincides with itself.
     #[must_use]
     pub fn symmetric(self, symmetries: Vec<UnitQuaternion<f64>>) -> Self {
-        Self { closest: Some(PointTree::new(self.surface.points())), symmetries, ..self }
+        const NORMAL_NEIGHBOURS: usize = 12;
+        let tree = PointTree::new(self.surface.points());
+        let normals = match self.surface.normals() {
+            _ if !symmetries.is_empty() => Vec::new(),
+            Some(normals) => normals.to_vec(),
+            None => tree.normals(NORMAL_NEIGHBOURS, Orientation::Outward).unwrap_or_default(),
+        };
+        Self { closest: Some(tree), normals, symmetries, ..self }
     }
 
     /// The model's diameter.
@@ -108,9 +125,47 @@ impl Yardstick {
     }
 
     fn degrees(&self, truth: &Isometry3<f64>, found: &Isometry3<f64>) -> f64 {
-        let angles =
-            self.symmetries.iter().map(|turn| found.rotation.angle_to(&(truth.rotation * turn)));
+        let nearest = self.nearest_symmetry(truth.rotation.inverse() * found.rotation);
+        let turns = self.symmetries.iter().chain(&nearest);
+        let angles = turns.map(|turn| found.rotation.angle_to(&(truth.rotation * turn)));
         angles.fold(found.rotation.angle_to(&truth.rotation), f64::min).to_degrees()
+    }
+
+    /// The rotation near `turn` that lays the surface on itself, by point-to-plane ICP about the
+    /// centre, which every symmetry keeps. None unless the symmetries are there but not known.
+    fn nearest_symmetry(&self, mut turn: UnitQuaternion<f64>) -> Option<UnitQuaternion<f64>> {
+        const STEPS: usize = 20;
+        /// A turn is free if less than this share of the points' squared motion is across the
+        /// surface. Rolling a rod of 32 facets has 0.003, and a hexagonal one 0.09.
+        const FREE: f64 = 0.005;
+        /// Normals that differ by over 45° are of two faces that meet at an edge.
+        const SAME_FACE: f64 = 0.7;
+        let tree = self.closest.as_ref().filter(|_| !self.normals.is_empty())?;
+        let offset =
+            |index: usize| self.surface.to_world(&self.surface.points()[index]) - self.centre;
+        for _ in 0..STEPS {
+            let (mut across, mut motion) = (Matrix3::zeros(), Matrix3::zeros());
+            let mut pull = Vector3::zeros();
+            for index in stratified_indices(self.surface.len(), AVERAGED_POINTS) {
+                let moved = turn * offset(index);
+                let place = self.surface.to_local(&(self.centre + moved));
+                let closest = tree.nearest(&place, f32::INFINITY)?.index as usize;
+                let normal = self.normals[closest].cast::<f64>();
+                motion += Matrix3::identity() * moved.norm_squared() - moved * moved.transpose();
+                if normal.dot(&(turn * self.normals[index].cast())).abs() > SAME_FACE {
+                    let lever = moved.cross(&normal);
+                    across += lever * lever.transpose();
+                    pull += lever * normal.dot(&(offset(closest) - moved));
+                }
+            }
+            // In these coordinates every unit turn moves the points equally far.
+            let whiten = motion.cholesky()?.l().try_inverse()?;
+            let mut modes = (whiten * across * whiten.transpose()).symmetric_eigen();
+            modes.eigenvalues.apply(|it| *it = if *it > FREE { it.recip() } else { 0.0 });
+            let step = whiten.transpose() * modes.recompose() * whiten * pull;
+            turn = UnitQuaternion::from_scaled_axis(step) * turn;
+        }
+        Some(turn)
     }
 }
 
@@ -222,4 +277,31 @@ impl AddAssign for DetectionScore {
 
 fn share(part: usize, whole: usize) -> f64 {
     if whole == 0 { 1.0 } else { part as f64 / whole as f64 }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::f64::consts::{PI, TAU};
+
+    use super::*;
+    use crate::Part;
+
+    #[test]
+    fn angles_are_up_to_symmetry_even_if_the_symmetries_are_not_known() {
+        let cases = [
+            (Part::HexNut, Vector3::z() * TAU / 3.0),
+            (Part::Washer, Vector3::z() * 1.234),
+            (Part::Block, Vector3::x() * PI),
+        ];
+        for (part, symmetry) in cases {
+            let yardstick = Yardstick::new(&part.mesh().into()).unwrap().symmetric(Vec::new());
+            let truth = Isometry3::rotation(Vector3::new(0.3, -1.0, 2.0));
+            for degrees in [0.0_f64, 3.0] {
+                let error = Isometry3::rotation(Vector3::y() * degrees.to_radians());
+                let found = truth * Isometry3::rotation(symmetry) * error;
+                let measured = yardstick.degrees(&truth, &found);
+                assert!((measured - degrees).abs() < 0.25, "{part:?}: {measured}, not {degrees}");
+            }
+        }
+    }
 }
