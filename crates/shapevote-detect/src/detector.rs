@@ -1,14 +1,23 @@
 use std::f64::consts::TAU;
+use std::ops::ControlFlow;
 
 use nalgebra::{Isometry3, UnitQuaternion};
 use rayon::prelude::*;
-use shapevote_geometry::Shape;
+use shapevote_geometry::{ProgressCallback, Shape};
 
 use shapevote_registration::stages::Surface;
 
 use crate::model::{Model, Roundness};
 use crate::shot::ShotVoter;
-use crate::{Detection, DetectorOptions, Error, Method, PreparedScene, Symmetry};
+use crate::{Cause, Detection, DetectorOptions, Error, Method, PreparedScene, Symmetry, Unusable};
+
+/// A model whose size is further than this factor from the median cannot share the others' `f32`
+/// coordinates.
+const WIDEST_RANGE: f64 = 1e6;
+
+/// A model this many times smaller than the median does not set the unit. Among models in
+/// millimetres, that leaves out one in metres, yet keeps a screw among pallets.
+const UNIT_RANGE: f64 = 500.0;
 
 /// Finds every instance of its models in a scene, each with its pose.
 ///
@@ -37,7 +46,10 @@ pub struct Detector {
     pub(crate) models: Vec<Model>,
     /// For each of them, its place among the names.
     pub(crate) places: Vec<usize>,
-    /// The smallest model's diameter in the scene's unit. Inside, all lengths are multiples of it.
+    /// The places of the others, and what is wrong with each.
+    faults: Vec<(usize, shapevote_geometry::Error)>,
+    /// The diameter of the smallest model that is not tiny beside the others, in the scene's unit.
+    /// Inside, all lengths are multiples of it.
     pub(crate) unit: f64,
     pub(crate) options: DetectorOptions,
     pub(crate) shot: Option<ShotVoter>,
@@ -46,8 +58,8 @@ pub struct Detector {
 impl Detector {
     /// A detector of named models, with the default options.
     ///
-    /// Each model takes some tens of milliseconds and a few megabytes. Fails if there is none, or
-    /// one has no surface.
+    /// Each model takes some tens of milliseconds and a few megabytes. One that has no surface is
+    /// left out, and is listed as [`unusable`](Self::unusable). Fails if none is left.
     pub fn new<N: Into<String>, S: Into<Shape>>(
         models: impl IntoIterator<Item = (N, S)>,
     ) -> Result<Self, Error> {
@@ -69,19 +81,34 @@ impl Detector {
         shapes: Vec<Shape>,
         options: DetectorOptions,
     ) -> Result<Self, Error> {
-        /// Models of more unlike sizes cannot share one grid of `f32` coordinates.
-        const WIDEST_RANGE: f64 = 1e6;
         options.check()?;
-        let surfaces: Vec<_> = shapes.par_iter().map(Surface::new).collect();
-        let named = |(surface, name): (Result<_, _>, &String)| {
-            surface.map_err(|cause| Error::Model { model: name.clone(), cause })
+        let mut surfaces: Vec<_> = shapes.par_iter().map(Surface::new).collect();
+        let size = |surface: &Surface| surface.diameter * options.model_scale;
+        let mut sizes: Vec<_> = surfaces.iter().flatten().map(size).collect();
+        sizes.sort_by(f64::total_cmp);
+        let Some(&median) = sizes.get(sizes.len() / 2) else {
+            let first = names.into_iter().zip(surfaces).next();
+            let fault =
+                first.and_then(|(model, it)| Some(Error::Model { model, cause: it.err()? }));
+            return Err(fault.unwrap_or(Error::NoModels));
         };
-        let surfaces =
-            surfaces.into_iter().zip(&names).map(named).collect::<Result<Vec<Surface>, _>>()?;
-        let sizes = || surfaces.iter().map(|surface| surface.diameter * options.model_scale);
-        let unit = sizes().reduce(f64::min).ok_or(Error::NoModels)?;
-        let are_alike = sizes().all(|size| size <= WIDEST_RANGE * unit);
-        Error::require(are_alike, "the models' sizes", "within a factor of a million")?;
+        let unit = sizes[sizes.partition_point(|size| size * UNIT_RANGE < median)];
+        let is_apart = |it: &Surface| size(it).max(median) > WIDEST_RANGE * size(it).min(median);
+        for surface in surfaces.iter_mut().filter(|it| it.as_ref().is_ok_and(is_apart)) {
+            let (name, requirement) = ("its size", "within a factor of a million of the others'");
+            *surface = Err(shapevote_geometry::Error::InvalidOption { name, requirement });
+        }
+        let (mut places, mut usable, mut faults) = (Vec::new(), Vec::new(), Vec::new());
+        for (place, (shape, surface)) in shapes.into_iter().zip(surfaces).enumerate() {
+            match surface {
+                Ok(surface) => {
+                    places.push(place);
+                    usable.push((shape, surface));
+                }
+                Err(fault) => faults.push((place, fault)),
+            }
+        }
+        let (shapes, surfaces): (Vec<_>, Vec<_>) = usable.into_iter().unzip();
         let model = |(shape, surface)| Model::new(shape, surface, options.model_scale, unit);
         let models: Vec<_> = shapes.par_iter().zip(surfaces).map(model).collect();
         let shot = match &options.method {
@@ -90,7 +117,7 @@ impl Detector {
                 Some(ShotVoter::new(&shapes, &models, [options.model_scale, unit], settings)?)
             }
         };
-        Ok(Self { places: (0..models.len()).collect(), names, models, unit, options, shot })
+        Ok(Self { names, models, places, faults, unit, options, shot })
     }
 
     /// The instances in a scene, best first. None means that they are not there.
@@ -104,9 +131,30 @@ impl Detector {
     /// Prepares a scene once, for any number of searches and for poses of the caller's own.
     ///
     /// Time and memory grow with the scene's points. Fails if it has none, or if it seems to be in
-    /// another unit than a model.
+    /// another unit than the models. If only some models do not suit it, the search leaves them out
+    /// and lists them in [`Findings::unusable`](crate::Findings::unusable).
     pub fn prepare<'a>(&'a self, scene: &'a Shape) -> Result<PreparedScene<'a>, Error> {
-        PreparedScene::new(self, scene)
+        self.prepare_with_progress(scene, &|_| ControlFlow::Continue(()))
+    }
+
+    /// Like [`prepare`](Self::prepare), with a call before each stage. Fails with
+    /// [`Error::Cancelled`] if the callback breaks.
+    pub fn prepare_with_progress<'a>(
+        &'a self,
+        scene: &'a Shape,
+        progress: ProgressCallback<'_>,
+    ) -> Result<PreparedScene<'a>, Error> {
+        PreparedScene::new(self, scene, progress)
+    }
+
+    /// The models that cannot be searched for in any scene, each with the cause.
+    pub fn unusable(&self) -> Vec<Unusable> {
+        let unusable = |(model, fault): &(usize, shapevote_geometry::Error)| Unusable {
+            model: *model,
+            name: self.names[*model].clone(),
+            cause: Cause::BadShape { reason: fault.to_string() },
+        };
+        self.faults.iter().map(unusable).collect()
     }
 
     /// The models' names, in the order in which they were given.
@@ -119,7 +167,7 @@ impl Detector {
         &self.options
     }
 
-    /// The symmetry that was found in the model of this name.
+    /// The symmetry that was found in the model of this name. Fails unless just one has it.
     pub fn symmetry(&self, name: &str) -> Result<Symmetry, Error> {
         Ok(self.symmetry_of(self.index_of(name)?))
     }
@@ -132,7 +180,11 @@ impl Detector {
         detection: &Detection,
         rolls: u16,
     ) -> Result<Vec<Isometry3<f64>>, Error> {
-        let model = &self.models[self.index_of(&detection.name)?];
+        // A detection from another detector may have its model in another place.
+        let is_own = self.names.get(detection.model) == Some(&detection.name);
+        let index =
+            if is_own { self.index_at(detection.model) } else { self.index_of(&detection.name) };
+        let model = &self.models[index?];
         let rolls: Vec<Isometry3<f32>> = match model.symmetries.roundness {
             Roundness::About(point, axis) => (0..rolls.max(1))
                 .map(|roll| (TAU * f64::from(roll) / f64::from(rolls.max(1))) as f32)
@@ -156,11 +208,28 @@ impl Detector {
             .collect())
     }
 
+    /// The index among the usable models of the only one of this name.
     pub(crate) fn index_of(&self, name: &str) -> Result<usize, Error> {
-        self.names
-            .iter()
-            .position(|other| other == name)
-            .ok_or_else(|| Error::UnknownModel(name.to_owned()))
+        let mut places = (0..self.names.len()).filter(|&place| self.names[place] == name);
+        match (places.next(), places.next()) {
+            (Some(place), None) => self.index_at(place),
+            (Some(_), Some(_)) => Err(Error::AmbiguousModel(name.to_owned())),
+            (None, _) => Err(Error::UnknownModel(name.to_owned())),
+        }
+    }
+
+    /// The index among the usable models of the one that was given in this place.
+    fn index_at(&self, place: usize) -> Result<usize, Error> {
+        // Each place before it has either a model or a fault.
+        self.places.binary_search(&place).map_err(|models_before| Error::Model {
+            model: self.names[place].clone(),
+            cause: self.faults[place - models_before].1.clone(),
+        })
+    }
+
+    /// The usable models' diameters, in the scene's unit.
+    pub(crate) fn sizes(&self) -> impl Iterator<Item = f64> {
+        self.models.iter().map(|model| f64::from(model.diameter) * self.unit)
     }
 
     pub(crate) fn symmetry_of(&self, model: usize) -> Symmetry {

@@ -1,3 +1,5 @@
+use shapevote_geometry::{Progress, ProgressCallback};
+
 /// Why a detector cannot be built, or a scene searched.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -5,7 +7,7 @@ pub enum Error {
     /// A detector was given no model.
     #[error("a detector needs at least one model")]
     NoModels,
-    /// A model has no surface to search for.
+    /// A model has no surface to search for, and it is the one asked for or no other has one.
     #[error("the model {model} cannot be used: {cause}")]
     Model {
         /// The model's name.
@@ -16,7 +18,10 @@ pub enum Error {
     /// No model has the name that was asked for.
     #[error("the detector has no model named {0}")]
     UnknownModel(String),
-    /// A model cannot be in the scene at its size, but could in another common unit.
+    /// Several models have the name that was asked for.
+    #[error("several of the detector's models are named {0}: give each a name of its own")]
+    AmbiguousModel(String),
+    /// No model can be in the scene at its size, but this one could in another common unit.
     #[error(
         "{model} is {} across but the scene is {} across: their units seem to differ, \
          so set the model scale to {}",
@@ -52,6 +57,15 @@ pub enum Error {
 }
 
 impl Error {
+    /// Tells the callback how far a job has come, and fails if it asks to stop.
+    pub(crate) fn unless_cancelled(
+        progress: ProgressCallback<'_>,
+        done: usize,
+        total: usize,
+    ) -> Result<(), Self> {
+        if progress(Progress { done, total }).is_break() { Err(Self::Cancelled) } else { Ok(()) }
+    }
+
     pub(crate) fn require(
         holds: bool,
         name: &'static str,
@@ -62,6 +76,6 @@ impl Error {
 }
 
 /// To three significant digits.
-fn rounded(value: f64) -> f64 {
+pub(crate) fn rounded(value: f64) -> f64 {
     format!("{value:.2e}").parse().unwrap_or(value)
 }

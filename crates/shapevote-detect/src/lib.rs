@@ -23,4 +23,4 @@ pub use detector::Detector;
 pub use error::Error;
 pub use options::{DetectorOptions, Method, Seib2015, Viewpoint};
 pub use prepared::{PreparedScene, ShotMatches};
-pub use unusable::Unusable;
+pub use unusable::{Cause, Unusable};

@@ -73,10 +73,11 @@ impl Default for Seib2015 {
     serde(rename_all = "snake_case")
 )]
 pub enum Viewpoint {
-    /// The scene's own, or else the origin if the scene is one layer as seen from there.
+    /// The scene's own unless its points contradict it, or else the origin if the scene is one
+    /// layer as seen from there. See [`Shape::sensor`](shapevote_geometry::Shape::sensor).
     #[default]
     Automatic,
-    /// This place, in the scene's coordinates.
+    /// This place, in the scene's coordinates. It is believed without a test.
     At(Point3<f64>),
     /// None, as for a scene that is merged from several scans.
     Unknown,

@@ -1,13 +1,17 @@
 //! Detection by SHOT votes alone, as Seib, Link and Paulus (2015) publish it.
 
+use std::ops::ControlFlow;
+
 use nalgebra::{Isometry3, Point3};
 use rayon::prelude::*;
 use shapevote_features::Shot;
-use shapevote_geometry::{Orientation, PointCloud, PointTree, Shape, grid_keypoints};
+use shapevote_geometry::{
+    Orientation, PointCloud, PointTree, ProgressCallback, Shape, grid_keypoints,
+};
 use shapevote_ism::{Activation, Example, Features, Hypothesis, ShapeModel, VotingOptions};
 
 use crate::model::Model;
-use crate::{Error, Seib2015};
+use crate::{Cause, Error, Seib2015};
 
 /// The paper's SHOT radius, in scene radii.
 const SUPPORT: f64 = 0.03;
@@ -32,12 +36,15 @@ pub(crate) struct ShotVoter {
     pool: ShapeModel,
     /// For each model, how many features it has.
     feature_counts: Vec<usize>,
+    /// The models that have none, each with the cause.
+    pub(crate) undescribed: Vec<(usize, Cause)>,
     support: f32,
     pub(crate) options: VotingOptions,
 }
 
 impl ShotVoter {
-    /// `scale` takes the shapes, and `unit` the models, to the scene's unit.
+    /// `scale` takes the shapes, and `unit` the models, to the scene's unit. Fails if no model has
+    /// a feature.
     pub(crate) fn new(
         shapes: &[Shape],
         models: &[Model],
@@ -54,30 +61,53 @@ impl ShotVoter {
                 Shape::Depth(image) => image.to_cloud()?,
                 Shape::Mesh(mesh) => {
                     let count = mesh.area() * (scale / f64::from(POINT_SPACING * support)).powi(2);
-                    mesh.sample(count.clamp(1.0, MOST_POINTS) as usize, 0)?
+                    // Faces may be wound either way, so normals are oriented as the scene's are.
+                    mesh.sample(count.clamp(1.0, MOST_POINTS) as usize, 0)?.without_normals()
                 }
             };
             let cloud = cloud.transformed(&Isometry3::identity(), scale)?;
-            let features =
-                describe(&cloud, cloud.sensor().place().filter(|_| model.is_partial), support)?;
+            let sensor = model.is_partial.then(|| shape.sensor().place()).flatten();
+            let sensor = sensor.map(|place| place * scale);
+            let features = describe(&cloud, sensor, support, &|_| ControlFlow::Continue(()))?;
             Ok(Example::new(features, model.bounding_box)?)
         };
-        let examples: Vec<Result<_, Error>> = shapes.par_iter().zip(models).map(example).collect();
-        let examples = examples.into_iter().collect::<Result<Vec<_>, _>>()?;
+        let results: Vec<Result<_, Error>> = shapes.par_iter().zip(models).map(example).collect();
+        let count = |example: &Example| example.features().len();
+        let feature_counts = results.iter().map(|it| it.as_ref().map_or(0, count)).collect();
+        let (mut examples, mut failures) = (Vec::new(), Vec::new());
+        for (model, result) in results.into_iter().enumerate() {
+            match result {
+                Ok(example) => examples.push((model as u32, example)),
+                Err(error) => failures.push((model, error)),
+            }
+        }
+        if examples.is_empty() {
+            return Err(failures.swap_remove(0).1);
+        }
+        let cause = |error: &Error| {
+            radius_as_cause(error).unwrap_or_else(|| Cause::BadShape { reason: error.to_string() })
+        };
+        let undescribed = failures.iter().map(|(model, error)| (*model, cause(error))).collect();
         let mut options = VotingOptions::seib2015_scene(radius as f32);
         (options.neighbours, options.weighting, options.space) =
             (settings.neighbours, settings.weighting, settings.space);
-        let feature_counts = examples.iter().map(|example| example.features().len()).collect();
-        Ok(Self { pool: ShapeModel::train((0..).zip(examples))?, feature_counts, support, options })
+        Ok(Self {
+            pool: ShapeModel::train(examples)?,
+            feature_counts,
+            undescribed,
+            support,
+            options,
+        })
     }
 
-    /// None if no keypoint has enough neighbours.
+    /// Fails if no keypoint has enough neighbours, or the callback breaks.
     pub(crate) fn describe(
         &self,
         cloud: &PointCloud,
         sensor: Option<Point3<f64>>,
-    ) -> Option<Features> {
-        describe(cloud, sensor, self.support).ok()
+        progress: ProgressCallback<'_>,
+    ) -> Result<Features, Error> {
+        describe(cloud, sensor, self.support, progress)
     }
 
     pub(crate) fn activate<'a>(
@@ -98,19 +128,34 @@ impl ShotVoter {
     }
 }
 
+/// The cause to report, if describing failed because the SHOT radius is too small.
+pub(crate) fn radius_as_cause(error: &Error) -> Option<Cause> {
+    match *error {
+        Error::Voting(shapevote_ism::Error::Features(
+            shapevote_features::Error::RadiusTooSmall { radius, spacing, .. },
+        )) => Some(Cause::ShotRadius { radius: radius.into(), spacing: spacing.into() }),
+        _ => None,
+    }
+}
+
 fn describe(
     cloud: &PointCloud,
     sensor: Option<Point3<f64>>,
     support: f32,
+    progress: ProgressCallback<'_>,
 ) -> Result<Features, Error> {
+    const STAGES: usize = 3;
+    Error::unless_cancelled(progress, 0, STAGES)?;
     let cloud = cloud.select(&grid_keypoints(cloud.points(), 0.5 * POINT_SPACING * support)?)?;
     let tree = PointTree::new(cloud.points());
+    Error::unless_cancelled(progress, 1, STAGES)?;
     let orientation =
         sensor.map_or(Orientation::Outward, |place| Orientation::Toward(cloud.to_local(&place)));
     let normals = match cloud.normals() {
         Some(normals) => normals.to_vec(),
         None => tree.normals(NORMAL_NEIGHBOURS, orientation)?,
     };
+    Error::unless_cancelled(progress, 2, STAGES)?;
     let keypoints = grid_keypoints(cloud.points(), KEYPOINT_SPACING * support)?;
     let keypoints: Vec<_> = keypoints.iter().map(|&index| cloud.points()[index as usize]).collect();
     let shot = Shot::new(support).and_then(|shot| shot.describe_at(&tree, &normals, &keypoints));

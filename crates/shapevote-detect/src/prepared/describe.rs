@@ -31,8 +31,8 @@ impl PreparedScene<'_> {
             .sight
             .map_or(candidate.explained_share, |sight| sight.confirmed_surface / model.area);
         Detection {
-            name: detector.names[candidate.model].clone(),
-            model: candidate.model,
+            name: detector.names[detector.places[candidate.model]].clone(),
+            model: detector.places[candidate.model],
             score: evidence.score(),
             scene_from_model,
             model_scale: detector.options.model_scale,

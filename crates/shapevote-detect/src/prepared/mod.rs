@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use nalgebra::Isometry3;
 use rayon::prelude::*;
-use shapevote_geometry::{ProgressCallback, Sensor, Shape};
+use shapevote_geometry::{Progress, ProgressCallback, Sensor, Shape};
 use shapevote_ism::Features;
 
 pub use by_votes::ShotMatches;
@@ -46,14 +46,19 @@ pub struct PreparedScene<'a> {
 }
 
 impl<'a> PreparedScene<'a> {
-    pub(crate) fn new(detector: &'a Detector, shape: &'a Shape) -> Result<Self, Error> {
+    pub(crate) fn new(
+        detector: &'a Detector,
+        shape: &'a Shape,
+        progress: ProgressCallback<'_>,
+    ) -> Result<Self, Error> {
         let Detector { models, unit, options, .. } = detector;
-        let points = Points::new(shape, detector)?;
+        Error::unless_cancelled(progress, 0, 2)?;
+        let mut points = Points::new(shape, detector)?;
+        Error::unless_cancelled(progress, 1, 2)?;
+        let features = by_votes::scene_features(detector, &mut points, &|_| {
+            progress(Progress { done: 1, total: 2 })
+        })?;
         let scene = Scene::new(&points, models, *unit, options);
-        let features = detector
-            .shot
-            .as_ref()
-            .and_then(|voter| voter.describe(&points.cloud, points.sensor.place()));
         Ok(Self { detector, shape, points, scene, features })
     }
 
@@ -72,7 +77,7 @@ impl<'a> PreparedScene<'a> {
     pub fn detect_with_progress(&self, progress: ProgressCallback<'_>) -> Result<Findings, Error> {
         let Detector { models, options, .. } = self.detector;
         if let Some(voter) = &self.detector.shot {
-            return self.shot_matches(voter.options.neighbours)?.findings(&voter.options);
+            return self.detect_by_votes(voter, progress);
         }
         let mut outcome = search(models, &self.scene, progress)?;
         outcome.standings.admit(&self.scene, &outcome.pool, options.least_score);
@@ -85,9 +90,15 @@ impl<'a> PreparedScene<'a> {
             let pose = self.verifier(candidate.model).polish(candidate, is_free);
             self.describe(&Candidate { pose, ..candidate.clone() }, *evidence)
         };
-        let mut detections: Vec<_> = standings.winners.par_iter().map(polished).collect();
+        let mut detections: Vec<_> = (standings.winners.par_iter())
+            .filter(|(index, _)| self.points.is_searchable(pool[*index].model))
+            .map(polished)
+            .collect();
         self.keep_wanted(&mut detections);
-        let is_missing = |model: &usize| detections.iter().all(|found| found.model != *model);
+        let is_missing = |&model: &usize| {
+            self.points.is_searchable(model)
+                && detections.iter().all(|found| found.model != self.detector.places[model])
+        };
         let missing = (0..models.len()).into_par_iter().filter(is_missing);
         let rejections = missing.filter_map(|model| self.best_rejected(model, &outcome)).collect();
         Ok(Findings {
@@ -144,7 +155,7 @@ impl<'a> PreparedScene<'a> {
 
     /// Sorts detections, best first, and keeps those that the options ask for.
     fn keep_wanted(&self, detections: &mut Vec<Detection>) {
-        let (options, mut counts) = (&self.detector.options, vec![0; self.detector.models.len()]);
+        let (options, mut counts) = (&self.detector.options, vec![0; self.detector.names.len()]);
         detections.sort_by(|a, b| b.score.total_cmp(&a.score));
         detections.retain(|found| {
             let is_kept = found.score >= options.least_score

@@ -2,6 +2,7 @@
 
 mod absent;
 mod frames;
+mod inputs;
 mod lookalikes;
 mod options;
 mod piles;
