@@ -145,3 +145,17 @@ fn evaluate_counts_found_missed_and_false() {
         .unwrap();
     assert!(run(&folder, "evaluate detect truth.jsonl").2.contains("line 3: a pose is not"));
 }
+
+#[test]
+fn a_model_in_another_unit_is_rejected_alone() {
+    let (folder, _) = folder();
+    let tiny = Part::Bolt.mesh().transformed(&Isometry3::identity(), 0.001).unwrap();
+    io::write_ply(folder.path().join("tiny.ply"), &tiny.into()).unwrap();
+    let line = first_line(&run(&folder, "detect --json -m tiny.ply -m bracket.ply scan.png").1);
+    assert_eq!(line["detections"][0]["model"], "bracket.ply");
+    let [rejected] = &line["rejected"].as_array().unwrap()[..] else { panic!("{line}") };
+    assert_eq!([&rejected["model"], &rejected["unusable"]["kind"]], ["tiny.ply", "too_small"]);
+    assert!(line["further_candidates"].is_array());
+    let (status, _, stderr) = run(&folder, "detect -m tiny.ply scan.png");
+    assert!(status == Some(1) && stderr.contains("depth_scale by 1000"), "{stderr}");
+}

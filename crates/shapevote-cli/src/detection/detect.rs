@@ -16,6 +16,7 @@ use crate::output::{Output, usage_error};
 #[derive(clap::Args)]
 #[command(
     after_help = "Where a model is not found, its best rejected candidate is shown with what it failed.
+A model that is too small, too sparse or in another unit is named, and the others are searched for.
 
 Examples:
   shapevote detect --model bracket.stl bin.pcd --picture found.png
@@ -73,7 +74,9 @@ impl Detect {
         models: &Models,
         output: &Output,
     ) -> Result<SceneReport> {
-        let findings = models.detector.prepare(scene).map_err(with_remedy)?.detect()?;
+        let scan = models.detector.prepare(scene);
+        let findings =
+            scan.map_err(|error| with_remedy(error, scene, &models.detector))?.detect()?;
         if let Some(path) = &self.picture {
             picture::draw(scene, &models.shapes, &findings)?.save(path)?;
         }
@@ -82,7 +85,7 @@ impl Detect {
             Some(path) => export::write(path, &models.shapes, &findings.detections)?,
             None => {}
         }
-        let report = SceneReport::new(&findings, models.detector.names());
+        let report = SceneReport::new(&findings, &models.detector, scene);
         Ok(if self.indices { report.with_indices(findings) } else { report })
     }
 }

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
+use shapevote::detect::Findings;
 use shapevote::eval::{DetectionScore, TrueScene, Yardstick};
 use shapevote::geometry::Progress;
 use shapevote::io::{self, CameraFile, ReadOptions};
@@ -65,6 +66,9 @@ struct SceneScore {
     false_detections: usize,
     /// The model of each object that was missed.
     missed: Vec<String>,
+    /// Each model that could not be searched for, with the cause.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unusable: Vec<String>,
     seconds: f64,
 }
 
@@ -120,7 +124,8 @@ impl OfDetect {
         let (scene, file) =
             (io::read_with_options(&truth.scene, &reading)?, truth.scene.display().to_string());
         let start = Instant::now();
-        let detections = models.detector.detect(&scene).with_context(|| file.clone())?;
+        let findings = models.detector.prepare(&scene).and_then(|scan| scan.detect());
+        let Findings { detections, unusable, .. } = findings.with_context(|| file.clone())?;
         let seconds = start.elapsed().as_secs_f64();
         let poses: Vec<_> =
             detections.iter().map(|found| (found.model, found.scene_from_model)).collect();
@@ -136,7 +141,11 @@ impl OfDetect {
             .collect();
         let (objects, found, false_detections) =
             (score.objects, score.found.len(), score.false_detections);
-        Ok((score, SceneScore { file, objects, found, false_detections, missed, seconds }))
+        let unusable = unusable.iter().map(ToString::to_string).collect();
+        Ok((
+            score,
+            SceneScore { file, objects, found, false_detections, missed, unusable, seconds },
+        ))
     }
 }
 
@@ -175,6 +184,10 @@ impl Report for Summary {
             .note(format_args!(
                 "found {found} of {objects}, with {false_detections} false; f-score {f_score:.3}"
             ));
+        let unusable = self.scenes.iter().flat_map(|scene| {
+            scene.unusable.iter().map(|unusable| format!("{}: {unusable}", scene.file))
+        });
+        let table = unusable.fold(table, |table, note| table.note(note));
         match self.median_degrees.zip(self.median_distance) {
             Some((degrees, distance)) => table.note(format_args!(
                 "median error: {degrees:.2}°, and {} at the centre",

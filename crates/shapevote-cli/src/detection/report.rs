@@ -1,21 +1,36 @@
 //! What is printed about one scene.
 
 use serde::Serialize;
-use shapevote::detect::{Check, Detection, Evidence, Findings, FreeMotion};
+use shapevote::Shape;
+use shapevote::detect::{
+    Cause, Check, Detection, Detector, Evidence, Findings, FreeMotion, Rejection, Viewpoint,
+};
 use shapevote::geometry::Sensor;
 use shapevote::nalgebra::{Matrix4, UnitQuaternion};
 
+use super::settings::depth_scale_remedy;
 use crate::output::Report;
 use crate::table::{Table, significant};
+
+/// The table mentions further candidates that score at least this; lesser ones are mere clutter.
+const WORTH_A_NOTE: f64 = 0.05;
+
+/// And at most this many rejected candidates of a model.
+const MOST_NOTES: usize = 3;
 
 #[derive(Serialize)]
 pub(super) struct SceneReport {
     detections: Vec<Found>,
     /// One for each model that was not found.
     rejected: Vec<Rejected>,
+    /// The rejected candidates that are not in `rejected`, also of models that were found, best first.
+    further_candidates: Vec<Rejected>,
     viewpoint: Option<[f64; 3]>,
     /// `given`, `assumed` or `unknown`.
     viewpoint_source: &'static str,
+    /// The file's viewpoint, if its points contradict it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    contradicted_viewpoint: Option<[f64; 3]>,
 }
 
 #[derive(Serialize)]
@@ -52,6 +67,9 @@ struct Rejected {
     failed: Option<Check>,
     reason: String,
     candidate: Option<Found>,
+    /// Only for a model that could not be searched for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unusable: Option<Cause>,
 }
 
 pub(super) fn rows_of(matrix: &Matrix4<f64>) -> [[f64; 4]; 4] {
@@ -104,26 +122,70 @@ impl Found {
     }
 }
 
+impl Rejected {
+    fn of_candidate(Rejection { candidate, failed, .. }: &Rejection) -> Self {
+        Self {
+            model: candidate.name.clone(),
+            failed: Some(*failed),
+            reason: failed.to_string(),
+            candidate: Some(Found::new(candidate)),
+            unusable: None,
+        }
+    }
+
+    /// `suspect` is the scene, if it may be the one whose unit is wrong.
+    fn without_candidate(name: &str, cause: Option<&Cause>, suspect: Option<&Shape>) -> Self {
+        let reason = cause.map_or("nothing in the scene votes for it".into(), |cause| {
+            let remedy =
+                suspect.zip(cause.unit_factor()).map(|(it, factor)| depth_scale_remedy(it, factor));
+            format!("{cause}{}", remedy.unwrap_or_default())
+        });
+        Self { model: name.into(), failed: None, reason, candidate: None, unusable: cause.cloned() }
+    }
+
+    fn note(&self) -> String {
+        let Self { model, reason, .. } = self;
+        match &self.candidate {
+            Some(best) => format!(
+                "{model} was not found; its best candidate, at {}, scores {:.2}: {reason}",
+                best.centre(),
+                best.score
+            ),
+            None if self.unusable.is_some() => format!("{model} was not searched for: {reason}"),
+            None => format!("{model} was not found: {reason}"),
+        }
+    }
+}
+
 impl SceneReport {
-    pub(super) fn new(findings: &Findings, names: &[String]) -> Self {
+    pub(super) fn new(findings: &Findings, detector: &Detector, scene: &Shape) -> Self {
+        let mut further: Vec<_> = findings.rejections.iter().collect();
+        further.sort_by(|a, b| b.candidate.score.total_cmp(&a.candidate.score));
+        let suspect = (findings.unusable.len() == detector.names().len()).then_some(scene);
         let is_missing = |(model, _): &(usize, &String)| {
             findings.detections.iter().all(|found| found.model != *model)
         };
         let rejected = |(model, name): (usize, &String)| {
-            let best =
-                findings.rejections.iter().find(|rejection| rejection.candidate.model == model);
-            Rejected {
-                model: name.clone(),
-                failed: best.map(|best| best.failed),
-                reason: best.map_or("nothing in the scene votes for it".into(), |best| {
-                    best.failed.to_string()
-                }),
-                candidate: best.map(|best| Found::new(&best.candidate)),
+            if let Some(best) = further.iter().position(|it| it.candidate.model == model) {
+                return Rejected::of_candidate(further.remove(best));
             }
+            let unusable = findings.unusable.iter().find(|unusable| unusable.model == model);
+            Rejected::without_candidate(name, unusable.map(|unusable| &unusable.cause), suspect)
+        };
+        let rejected =
+            detector.names().iter().enumerate().filter(is_missing).map(rejected).collect();
+        let was_tested = detector.options().viewpoint == Viewpoint::Automatic;
+        let contradicted = match scene {
+            Shape::Cloud(cloud) if was_tested && !matches!(findings.sensor, Sensor::Given(_)) => {
+                cloud.viewpoint()
+            }
+            _ => None,
         };
         Self {
             detections: findings.detections.iter().map(Found::new).collect(),
-            rejected: names.iter().enumerate().filter(is_missing).map(rejected).collect(),
+            rejected,
+            further_candidates: further.into_iter().map(Rejected::of_candidate).collect(),
+            contradicted_viewpoint: contradicted.map(Into::into),
             viewpoint: findings.sensor.place().map(Into::into),
             viewpoint_source: match findings.sensor {
                 Sensor::Given(_) => "given",
@@ -139,6 +201,19 @@ impl SceneReport {
         }
         self
     }
+
+    /// A line for each further candidate that is worth one.
+    fn further_notes(&self) -> impl Iterator<Item = String> {
+        self.further_candidates.iter().enumerate().filter_map(|(rank, further)| {
+            let Rejected { model, reason, candidate, .. } = further;
+            let earlier = self.rejected.iter().chain(&self.further_candidates[..rank]);
+            let noted = earlier.filter(|other| other.model == *model).count();
+            let candidate =
+                candidate.as_ref().filter(|it| it.score >= WORTH_A_NOTE && noted < MOST_NOTES)?;
+            let (centre, score) = (candidate.centre(), candidate.score);
+            Some(format!("another candidate for {model}, at {centre}, scores {score:.2}: {reason}"))
+        })
+    }
 }
 
 impl Report for SceneReport {
@@ -146,16 +221,14 @@ impl Report for SceneReport {
         let headings =
             ["model", "score", "centre", "roll, pitch, yaw", "visible", "residual", "symmetry"];
         let table = Table::new(headings).rows(self.detections.iter().map(Found::row));
-        let table =
-            self.rejected.iter().fold(table, |table, Rejected { model, reason, candidate, .. }| {
-                let best = candidate.as_ref().map(|best| {
-                    format!("; its best candidate, at {}, scores {:.2}", best.centre(), best.score)
-                });
-                table.note(format_args!(
-                    "{model} was not found{}: {reason}",
-                    best.unwrap_or_default()
-                ))
-            });
+        let contradicted = self.contradicted_viewpoint.map(|place| {
+            let place = place.map(significant).join(", ");
+            format!(
+                "the file's viewpoint, {place}, is not used: the points were not seen from there"
+            )
+        });
+        let notes = self.rejected.iter().map(Rejected::note).chain(self.further_notes());
+        let table = notes.chain(contradicted).fold(table, |table, note| table.note(note));
         match self.viewpoint_source {
             "assumed" => {
                 table.note("the sensor is taken to be at the origin; --viewpoint overrides that")

@@ -22,7 +22,7 @@ pub(super) struct Settings {
     /// Search only this box, by two opposite corners; an object's centre must lie in it
     #[arg(long, value_name = "X,Y,Z,X,Y,Z", value_parser = region, allow_hyphen_values = true)]
     region: Option<[Point3<f64>; 2]>,
-    /// The sensor's place, or `none` [default: the file's, or the origin if the scan looks so]
+    /// The sensor's place, or `none` [default: the file's or the origin, if the scan agrees]
     #[arg(long, value_name = "X,Y,Z|none", value_parser = viewpoint, allow_hyphen_values = true)]
     viewpoint: Option<Viewpoint>,
     /// Run a paper's method as published
@@ -77,13 +77,28 @@ impl Models {
 }
 
 /// The error with its remedy in the command line's terms.
-pub(super) fn with_remedy(error: Error) -> anyhow::Error {
+pub(super) fn with_remedy(error: Error, scene: &Shape, detector: &Detector) -> anyhow::Error {
     match error {
-        Error::UnitMismatch { .. } => {
-            anyhow!(error.to_string().replace("set the model scale to", "pass --model-scale"))
+        Error::UnitMismatch { model_scale, .. } => {
+            let message = error.to_string().replace("set the model scale to", "pass --model-scale");
+            anyhow!(
+                message + &depth_scale_remedy(scene, model_scale / detector.options().model_scale)
+            )
         }
         other => other.into(),
     }
+}
+
+/// For a depth image whose models would fit at `factor` times their size, the other way to mend
+/// that, as a clause to add. Depths come in decimal units only.
+pub(super) fn depth_scale_remedy(scene: &Shape, factor: f64) -> String {
+    let power = factor.log10();
+    if !matches!(scene, Shape::Depth(_)) || (power - power.round()).abs() > 1e-6 {
+        return String::new();
+    }
+    let verb = if power > 0.0 { "divide" } else { "multiply" };
+    let ratio = 10_f64.powf(power.abs().round());
+    format!(", or {verb} the camera file's depth_scale by {ratio}")
 }
 
 pub(super) fn share(text: &str) -> Result<f64, &'static str> {
