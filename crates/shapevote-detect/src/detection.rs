@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use nalgebra::{Isometry3, Matrix4, Point3, Vector3};
+use nalgebra::{Isometry3, Matrix4};
 use shapevote_geometry::{OrientedBox, Sensor};
+use shapevote_registration::FreeMotion;
 
 use crate::{Terms, Unusable};
 
@@ -154,28 +155,6 @@ impl fmt::Display for Symmetry {
             Self::Sphere => out.write_str("sphere"),
         }
     }
-}
-
-/// A way in which a pose could change and still fit the visible surface.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(rename_all = "snake_case")
-)]
-pub enum FreeMotion {
-    /// Sliding.
-    Slide {
-        /// The unit direction.
-        direction: Vector3<f64>,
-    },
-    /// Turning about a line.
-    Turn {
-        /// The line's unit direction.
-        axis: Vector3<f64>,
-        /// A point on it.
-        through: Point3<f64>,
-    },
 }
 
 /// What a rejected candidate failed.

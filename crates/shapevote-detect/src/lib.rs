@@ -21,7 +21,7 @@ mod unusable;
 mod verify;
 
 pub use detection::{
-    Alternative, Check, Detection, Evidence, Findings, FreeMotion, Rejection, ScoredPose, Symmetry,
+    Alternative, Check, Detection, Evidence, Findings, Rejection, ScoredPose, Symmetry,
     ViewEvidence,
 };
 pub use detector::Detector;
@@ -29,4 +29,5 @@ pub use error::Error;
 pub use options::{DetectorOptions, Method, Seib2015, Viewpoint};
 pub use prepared::{PreparedScene, ShotMatches};
 pub use score::{ScoreExample, ScoreModel, Terms};
-pub use unusable::Unusable;
+pub use shapevote_registration::FreeMotion;
+pub use unusable::{Cause, Unusable};

@@ -3,11 +3,12 @@
 
 use nalgebra::Isometry3;
 use rayon::prelude::*;
-use shapevote_geometry::{Progress, ProgressCallback};
+use shapevote_geometry::ProgressCallback;
 use shapevote_registration::stages::{Motion, Surfel, some_of};
 
 use crate::Error;
 use crate::propose::{SampledPoints, hypotheses, shortlist};
+use crate::score::ScoreModel;
 use crate::select::Selection;
 use crate::tuning::{
     FEWEST_REFERENCES, FEWEST_TESTS, MOST_ROUNDS, QUIET_ROUNDS, REFERENCES_PER_TEST, SAME_POSE,
@@ -18,6 +19,7 @@ use crate::verify::{Candidate, Verifier};
 /// The search for one model.
 struct ModelSearch<'a> {
     verifier: Verifier<'a>,
+    score: &'a ScoreModel,
     sampled: SampledPoints,
     has_voted: Vec<bool>,
     tested: Vec<Isometry3<f32>>,
@@ -30,14 +32,14 @@ struct ModelSearch<'a> {
 /// Adds candidates for each verifier's model to the selection.
 pub(crate) fn search(
     verifiers: Vec<Verifier<'_>>,
+    score: &ScoreModel,
     selection: &mut Selection<'_>,
     progress: ProgressCallback<'_>,
 ) -> Result<(), Error> {
-    let mut searches: Vec<_> = verifiers.into_par_iter().map(ModelSearch::new).collect();
+    let mut searches: Vec<_> =
+        verifiers.into_par_iter().map(|verifier| ModelSearch::new(verifier, score)).collect();
     for round in 0..MOST_ROUNDS {
-        if progress(Progress { done: round, total: MOST_ROUNDS }).is_break() {
-            return Err(Error::Cancelled);
-        }
+        Error::unless_cancelled(progress, round, MOST_ROUNDS)?;
         let active = searches.par_iter_mut().filter(|search| search.quiet < QUIET_ROUNDS);
         let candidates = active.flat_map_iter(|search| search.round(round, selection)).collect();
         selection.extend(candidates);
@@ -55,10 +57,18 @@ pub(crate) fn search(
 }
 
 impl<'a> ModelSearch<'a> {
-    fn new(verifier: Verifier<'a>) -> Self {
+    fn new(verifier: Verifier<'a>, score: &'a ScoreModel) -> Self {
         let sampled = SampledPoints::new(&verifier);
         let has_voted = vec![false; sampled.points.len()];
-        Self { verifier, sampled, has_voted, tested: Vec::new(), found: Vec::new(), quiet: 0 }
+        Self {
+            verifier,
+            score,
+            sampled,
+            has_voted,
+            tested: Vec::new(),
+            found: Vec::new(),
+            quiet: 0,
+        }
     }
 
     fn round(&mut self, round: usize, selection: &Selection<'_>) -> Vec<Candidate> {
@@ -127,7 +137,7 @@ impl<'a> ModelSearch<'a> {
     }
 
     fn verify(&self, poses: &[Isometry3<f32>]) -> Vec<Candidate> {
-        let verify = |pose| self.verifier.best_lookalike(self.verifier.refine(pose));
+        let verify = |pose| self.verifier.best_lookalike(self.verifier.refine(pose), self.score);
         poses.par_iter().with_max_len(1).map(verify).collect()
     }
 }

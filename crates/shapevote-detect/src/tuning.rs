@@ -22,6 +22,11 @@ pub(crate) const VOTING_STEP: f32 = 0.05;
 pub(crate) const MOST_VOTING_POINTS: usize = 1600;
 /// Within a step, normals more than 30° apart vote separately.
 pub(crate) const SAME_DIRECTION: f32 = 0.866;
+/// The longest pair, in diameters. Few longer ones are seen, and most of those span two objects.
+pub(crate) const LONGEST_PAIR: f32 = 0.65;
+/// Common features, such as two points of one plane, say little and cost much: only this many of a
+/// model's pairs are kept of each.
+pub(crate) const MOST_PAIRS: usize = 64;
 /// A plane does not vote if it has this many times the area of the model's largest face.
 pub(crate) const BACKGROUND_FACES: f32 = 12.0;
 /// But it does if it is smaller than this many squared diameters.
@@ -60,11 +65,15 @@ pub(crate) const REFERENCES_PER_TEST: usize = 40;
 pub(crate) const TESTS_PER_INSTANCE: usize = 3;
 /// Poses this near each other are one hypothesis.
 pub(crate) const SAME_POSE: f32 = 0.04;
+/// Poses this far apart are different answers.
+pub(crate) const OTHER_POSE: f32 = 0.15;
 /// Surfels that ICP uses while there are many poses to try; they fix a pose to a tenth of the noise.
 pub(crate) const FITTED_SURFELS: usize = 400;
 /// A pose with this much agreement has its near symmetries tried, and the best few rendered.
 pub(crate) const LOOKALIKE_AGREEMENT: f32 = 0.25;
 pub(crate) const RENDERED_LOOKALIKES: usize = 6;
+/// Under this score, a near symmetry is rendered only if it plainly fits more points.
+pub(crate) const FAIR_CHANCE: f64 = 0.02;
 /// Models that differ by less than this factor in diameter are tried on each other's detections.
 pub(crate) const SIMILAR_SIZE: f32 = 1.3;
 

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use anyhow::Result;
-use shapevote::detect::{Detector, DetectorOptions, ScoreExample, ScoreModel, ScoredPose, Viewpoint};
+use shapevote::detect::{
+    Detector, DetectorOptions, ScoreExample, ScoreModel, ScoredPose, Viewpoint,
+};
 use shapevote::geometry::{PointTree, diameter, stratified_indices};
 use shapevote::nalgebra::{Isometry3, Point3};
 use shapevote::{PointCloud, Shape};
@@ -48,7 +50,9 @@ pub(crate) fn lesson(data: &Path, seed: u64, score: &ScoreModel) -> Result<Lesso
     let surfaces = models.iter().map(Surface::new).collect::<Result<Vec<_>>>()?;
     let mut truths = Vec::new();
     for object in &objects {
-        let Ok(exact) = scan.score(&object.model.to_string(), &object.scene_from_model) else { continue };
+        let Ok(exact) = scan.score(&object.model.to_string(), &object.scene_from_model) else {
+            continue;
+        };
         truths.push((object, detector.equivalent_poses(&exact, 90)?, false));
     }
     for pose in scan.candidates()? {
@@ -89,7 +93,8 @@ impl Surface {
             Shape::Depth(image) => image.to_cloud()?,
         };
         let girth = if let Shape::Mesh(mesh) = model { mesh.area().sqrt() } else { f64::MAX };
-        let probes = stratified_indices(cloud.len(), 200).map(|at| cloud.to_world(&cloud.points()[at]));
+        let probes =
+            stratified_indices(cloud.len(), 200).map(|at| cloud.to_world(&cloud.points()[at]));
         Ok(Self {
             tree: PointTree::new(cloud.points()),
             probes: probes.collect(),
@@ -108,7 +113,9 @@ impl Surface {
         let least = truths.iter().map(error).fold(f64::MAX, f64::min) / self.size;
         let motion = truths[0].inv_mul(found);
         let is_off = |point: &&Point3<f64>| {
-            self.tree.nearest(&self.cloud.to_local(&(motion * *point)), TWIN * self.size as f32).is_none()
+            self.tree
+                .nearest(&self.cloud.to_local(&(motion * *point)), TWIN * self.size as f32)
+                .is_none()
         };
         let is_twin = || self.probes.iter().filter(is_off).nth(self.probes.len() / 100).is_none();
         match least {

@@ -3,6 +3,8 @@
 //! A model's *body* frame is centred on its surface and lies along its box. Lengths are in the
 //! detector's unit, which is the smallest model's diameter.
 
+mod pair_feature;
+mod pair_table;
 mod skin;
 mod symmetry;
 
@@ -11,13 +13,13 @@ use std::f32::consts::TAU;
 use nalgebra::{Isometry3, Point3, UnitQuaternion};
 use shapevote_geometry::{OrientedBox, Shape};
 
+pub(crate) use pair_table::{PairTable, Vote, Voters};
 use shapevote_registration::stages::{Field, Surface};
-pub(crate) use skin::Skin;
+pub(crate) use skin::Skins;
 pub(crate) use symmetry::{Roundness, Symmetries};
 
-use crate::propose::PairTable;
 use crate::tuning::{
-    BACKGROUND_FACES, LEAST_BACKGROUND, MOST_VOTING_POINTS, SAME_DIRECTION, VOTING_STEP,
+    BACKGROUND_FACES, LEAST_BACKGROUND, MOST_VOTING_POINTS, SAME_DIRECTION, SLENDER, VOTING_STEP,
 };
 use shapevote_registration::stages::Batch;
 use shapevote_registration::stages::Fitter;
@@ -25,6 +27,9 @@ use shapevote_registration::stages::{Group, Motion, Sides, Surfel, thin};
 
 /// Samples that stand for the surface in quick tests.
 const PROBES: usize = 256;
+
+/// The share of its length that counts as an end.
+const END: f32 = 0.07;
 
 /// With a face of this share of its surface, a model can show a scan little but that face.
 const FLAT_SHARE: f32 = 0.1;
@@ -46,11 +51,13 @@ pub(crate) struct Model {
     pub(crate) field: Field,
     /// Whether it is one scan of the object.
     pub(crate) is_partial: bool,
-    pub(crate) skin: Skin,
+    pub(crate) skins: Skins,
     /// The lowest and highest corner of its box in the body frame.
     pub(crate) bounds: [Point3<f32>; 2],
     /// A few samples from all over, in random order.
     pub(crate) probes: Vec<Batch>,
+    /// More from both ends of its longest side, which is x.
+    pub(crate) end_probes: Vec<Batch>,
     pub(crate) symmetries: Symmetries,
     pub(crate) voting_step: f32,
     pub(crate) pairs: PairTable,
@@ -72,21 +79,28 @@ impl Model {
         let samples: Vec<_> = surface.samples.iter().map(in_body).collect();
         let step = surface.step * diameter;
         let radius = samples.iter().map(|sample| sample.position.coords.norm()).fold(0.0, f32::max);
-        let skin = match shape {
-            _ if surface.is_partial => Some(Skin::of_scan(&samples, step)),
+        let skins = match shape {
+            _ if surface.is_partial => None,
             Shape::Mesh(mesh) => {
                 let in_body = |vertex| {
                     (model_from_body.inverse() * (mesh.to_world(vertex) * scale) / unit).cast()
                 };
                 let vertices: Vec<_> = mesh.vertices().iter().map(in_body).collect();
-                Skin::of_mesh(&vertices, mesh.triangles(), surface.size * diameter)
+                Skins::of_mesh(&vertices, mesh.triangles(), surface.size * diameter)
             }
             Shape::Cloud(_) | Shape::Depth(_) => None,
         };
-        let skin = skin.unwrap_or_else(|| Skin::of_samples(&samples, step));
+        let skins = skins.unwrap_or_else(|| Skins::of_surface(&samples, step, &surface));
+        let bounds = skins.at(0.0).mesh.bounds().map(|corner| corner.cast::<f32>());
         let area = surface.area * diameter * diameter;
         let sample_area = area / samples.len() as f32;
         let probes = Batch::pack(fastrand::Rng::with_seed(0).choose_multiple(&samples, PROBES));
+        let end = END * (bounds[1].x - bounds[0].x);
+        let is_at_end =
+            |at: &&Surfel| !(bounds[0].x + end..bounds[1].x - end).contains(&at.position.x);
+        let ends: Vec<_> = samples.iter().filter(is_at_end).copied().collect();
+        let end_probes =
+            Batch::pack(fastrand::Rng::with_seed(0).choose_multiple(&ends, 2 * PROBES));
         let (voting_step, voters) = voters(&samples, surface.size * diameter);
         let largest_face = largest_face(&voters, surface.size * diameter) as f32 * sample_area;
         let field = Field::new(samples, step, surface.size * diameter);
@@ -104,8 +118,9 @@ impl Model {
             bounding_box,
             field,
             is_partial: surface.is_partial,
-            bounds: skin.mesh.bounds().map(|corner| corner.cast()),
-            skin,
+            bounds,
+            skins,
+            end_probes,
             probes,
             symmetries,
             voting_step,
@@ -115,6 +130,11 @@ impl Model {
 
     pub(crate) fn fitter(&self, sides: Sides) -> Fitter<'_> {
         Fitter { field: &self.field, diameter: self.diameter, sides }
+    }
+
+    /// Whether votes and ICP, which place a rod's axis well, may leave its ends far off.
+    pub(crate) fn is_slender(&self) -> bool {
+        self.size < SLENDER * self.diameter
     }
 
     /// Whether the outlines of a scan's flat patches are needed to pin the pose down.

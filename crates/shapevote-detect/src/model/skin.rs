@@ -3,12 +3,15 @@
 use nalgebra::{Point3, Vector3};
 use rayon::prelude::*;
 use shapevote_geometry::{Mesh, PointTree, VoxelGrid};
-use shapevote_registration::stages::{Surfel, tangents};
+use shapevote_registration::stages::{ALIKE, Sides, Surface, Surfel, tangents, thin};
 
-/// A mesh with more triangles has its vertices merged in cells of `MERGED` sizes, since rendering
-/// takes time for each (Rossignac and Borrel 1993).
-const MOST_TRIANGLES: usize = 20_000;
-const MERGED: f32 = 0.011;
+/// Rendering takes time for each triangle, so a fine mesh also has its vertices merged in cells of
+/// these sizes (Rossignac and Borrel 1993).
+const COARSER: [f32; 3] = [0.011, 0.018, 0.028];
+
+/// A mesh with fewer triangles is always rendered as it is, and one with more never.
+const FEW_TRIANGLES: usize = 2500;
+const MOST_TRIANGLES: usize = 30_000;
 
 /// A sample's triangle holds a disc of this many steps in radius, which leaves no gaps.
 const DISC: f32 = 0.7;
@@ -25,27 +28,58 @@ pub(crate) struct Skin {
     pub(crate) is_border: Vec<bool>,
 }
 
-impl Skin {
-    /// A whole mesh's own triangles, over its `vertices` in the body frame.
+/// Skins from fine to coarse, each with the length of the detail that it has lost.
+#[derive(Debug, Clone)]
+pub(crate) struct Skins(Vec<(f32, Skin)>);
+
+impl Skins {
+    /// From a whole mesh's own triangles, over its `vertices` in the body frame.
     pub(super) fn of_mesh(
         vertices: &[Point3<f32>],
         triangles: &[[u32; 3]],
         size: f32,
     ) -> Option<Self> {
-        let mesh = if triangles.len() > MOST_TRIANGLES {
-            merged(vertices, triangles, MERGED * size)
-        } else {
-            Mesh::new(vertices, triangles.to_vec()).ok()
-        }?;
+        let (mut skins, mut count) = (Vec::new(), triangles.len());
+        if count <= MOST_TRIANGLES {
+            skins.push((0.0, Skin::of_mesh(Mesh::new(vertices, triangles.to_vec()).ok()?)));
+        }
+        for cell in COARSER.map(|cell| cell * size) {
+            let mesh = (count > FEW_TRIANGLES).then(|| merged(vertices, triangles, cell)).flatten();
+            if let Some(mesh) =
+                mesh.filter(|mesh| skins.is_empty() || 4 * mesh.triangles().len() < 3 * count)
+            {
+                count = mesh.triangles().len();
+                skins.push((cell, Skin::of_mesh(mesh)));
+            }
+        }
+        (!skins.is_empty()).then_some(Self(skins))
+    }
+
+    /// From the `samples` of a surface in the body frame, which are `step` apart.
+    pub(super) fn of_surface(samples: &[Surfel], step: f32, surface: &Surface) -> Self {
+        let skin = if surface.is_partial { Skin::of_scan } else { Skin::of_samples };
+        let coarse: Vec<_> =
+            thin(samples, 2.0 * step, ALIKE, Sides::Known).iter().map(|it| it.mean).collect();
+        Self(vec![(0.0, skin(samples, step)), (2.0 * step, skin(&coarse, 2.0 * step))])
+    }
+
+    /// The coarsest that has lost no detail of this length.
+    pub(crate) fn at(&self, detail: f32) -> &Skin {
+        &self.0[self.0.partition_point(|(lost, _)| *lost <= detail).max(1) - 1].1
+    }
+}
+
+impl Skin {
+    fn of_mesh(mesh: Mesh) -> Self {
         let normal = |[a, b, c]: [Point3<f32>; 3]| {
             (b - a).cross(&(c - a)).try_normalize(0.0).unwrap_or_default()
         };
         let normals = mesh.corners().map(normal).collect();
-        Some(Self { mesh, normals, is_oriented: false, is_border: Vec::new() })
+        Self { mesh, normals, is_oriented: false, is_border: Vec::new() }
     }
 
     /// A triangle for each of the samples of a whole shape, which are `step` apart.
-    pub(super) fn of_samples(samples: &[Surfel], step: f32) -> Self {
+    fn of_samples(samples: &[Surfel], step: f32) -> Self {
         let corners = |sample: &Surfel| {
             let [across, along] = tangents(&sample.normal).map(|way| way * DISC * step);
             let half_side = across * 3.0_f32.sqrt();
@@ -62,7 +96,7 @@ impl Skin {
     }
 
     /// Likewise for one scan, which ends where the object goes on.
-    pub(super) fn of_scan(samples: &[Surfel], step: f32) -> Self {
+    fn of_scan(samples: &[Surfel], step: f32) -> Self {
         let positions: Vec<_> = samples.iter().map(|sample| sample.position).collect();
         let (tree, radius) = (PointTree::new(&positions), 4.0 * step);
         let is_border = |around: &mut Vec<u32>, sample: &Surfel| {

@@ -4,15 +4,13 @@ use nalgebra::{Isometry3, Point3, Translation3};
 use rayon::prelude::*;
 use shapevote_geometry::Shape;
 
-use shapevote_registration::stages::{Motion, Twist};
+use shapevote_registration::stages::Motion;
 
 use super::PreparedScene;
 use crate::select::Verdict;
+use crate::tuning::OTHER_POSE;
 use crate::verify::{Candidate, Verifier};
-use crate::{Alternative, Detection, Evidence, FreeMotion, Terms, ViewEvidence};
-
-/// Poses that are this many sizes apart are different answers.
-const OTHER_POSE: f32 = 0.15;
+use crate::{Alternative, Detection, Evidence, Terms, ViewEvidence};
 
 /// A model stands firmly if its feet reach this many sizes around its centre.
 const FIRM_STANCE: f32 = 0.04;
@@ -71,7 +69,7 @@ impl PreparedScene<'_> {
             alternatives,
             unconstrained: free
                 .iter()
-                .map(|twist| self.free_motion(twist, model.diameter, &scene_from_body))
+                .map(|twist| twist.free_motion(model.diameter, detector.unit, &scene_from_body))
                 .collect(),
             evidence: self.evidence(verdict.terms),
         }
@@ -126,23 +124,5 @@ impl PreparedScene<'_> {
         let residual =
             if points.is_empty() { tolerance } else { (squares / points.len() as f32).sqrt() };
         (points, residual)
-    }
-
-    fn free_motion(
-        &self,
-        twist: &Twist,
-        diameter: f32,
-        scene_from_body: &Isometry3<f64>,
-    ) -> FreeMotion {
-        let [turn, shift] = [twist.turn, twist.shift].map(|vector| vector.cast::<f64>());
-        // A turn about an axis over a diameter away is, for the model, a slide.
-        if shift.norm() > turn.norm() * f64::from(diameter) {
-            return FreeMotion::Slide { direction: scene_from_body * shift.normalize() };
-        }
-        let through = Point3::from(turn.cross(&shift) * self.detector.unit / turn.norm_squared());
-        FreeMotion::Turn {
-            axis: scene_from_body * turn.normalize(),
-            through: scene_from_body * through,
-        }
     }
 }

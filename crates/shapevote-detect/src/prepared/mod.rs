@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use nalgebra::Isometry3;
 use rayon::prelude::*;
-use shapevote_geometry::{ProgressCallback, Sensor, Shape};
+use shapevote_geometry::{Progress, ProgressCallback, Sensor, Shape};
 use shapevote_ism::Features;
 
 pub use by_votes::ShotMatches;
@@ -48,13 +48,18 @@ pub struct PreparedScene<'a> {
 }
 
 impl<'a> PreparedScene<'a> {
-    pub(crate) fn new(detector: &'a Detector, shape: &'a Shape) -> Result<Self, Error> {
-        let points = Points::new(shape, detector)?;
+    pub(crate) fn new(
+        detector: &'a Detector,
+        shape: &'a Shape,
+        progress: ProgressCallback<'_>,
+    ) -> Result<Self, Error> {
+        Error::unless_cancelled(progress, 0, 2)?;
+        let mut points = Points::new(shape, detector)?;
+        Error::unless_cancelled(progress, 1, 2)?;
+        let features = by_votes::scene_features(detector, &mut points, &|_| {
+            progress(Progress { done: 1, total: 2 })
+        })?;
         let scene = Scene::new(shape, &points, detector);
-        let features = detector
-            .shot
-            .as_ref()
-            .and_then(|voter| voter.describe(&points.cloud, points.sensor.place()));
         Ok(Self { detector, shape, points, scene, features })
     }
 
@@ -72,7 +77,7 @@ impl<'a> PreparedScene<'a> {
     /// only a few. Fails with [`Error::Cancelled`] if the callback breaks.
     pub fn detect_with_progress(&self, progress: ProgressCallback<'_>) -> Result<Findings, Error> {
         if let Some(voter) = &self.detector.shot {
-            return self.shot_matches(voter.options.neighbours)?.findings(&voter.options);
+            return self.detect_by_votes(voter, progress);
         }
         let selection = self.select(self.detector.options.least_score, progress)?;
         let polished = |&(index, verdict): &(usize, Verdict)| {
@@ -126,8 +131,10 @@ impl<'a> PreparedScene<'a> {
     ) -> Result<Selection<'_>, Error> {
         let Detector { models, score, .. } = self.detector;
         let mut selection = Selection::new(models, &self.scene, score);
+        let searchable = (0..models.len()).filter(|&model| self.points.is_searchable(model));
         search(
-            (0..models.len()).map(|model| self.verifier(model)).collect(),
+            searchable.map(|model| self.verifier(model)).collect(),
+            score,
             &mut selection,
             progress,
         )?;

@@ -3,8 +3,7 @@
 use nalgebra::{Isometry3, Point3, Vector3};
 use shapevote_ism::{MeanShift, mean_rotation};
 
-use super::Vote;
-use crate::model::Model;
+use crate::model::{Model, Vote};
 
 /// Votes for one instance scatter by up to two voting steps, in sizes.
 const BANDWIDTH: f32 = 0.1;

@@ -1,14 +1,13 @@
 //! From a model's votes to a few poses that are worth verifying.
 
-use nalgebra::{Isometry3, Matrix3, Translation3};
+use nalgebra::{Isometry3, Matrix3};
 use rayon::prelude::*;
 use shapevote_registration::stages::{Batch, Motion, Sides, Surfel, some_of};
 
-use super::visibility::Visibility;
-use super::{Voters, cluster};
+use super::cluster::cluster;
+use crate::model::{Vote, Voters};
 use crate::tuning::{
     CLUSTERS_PER_REFERENCE, FEWEST_CLUSTERS, ROUGH_GATES, ROUGH_POINTS, ROUGH_TOLERANCE, SAME_POSE,
-    SLENDER,
 };
 use crate::verify::Verifier;
 
@@ -31,7 +30,7 @@ pub(crate) fn hypotheses(
     clusters.truncate(
         ((references.len() as f32 * CLUSTERS_PER_REFERENCE) as usize).max(FEWEST_CLUSTERS),
     );
-    let follow = |vote: &super::Vote| Hypothesis::new(verifier, surfels, &voters, vote.pose);
+    let follow = |vote: &Vote| Hypothesis::new(verifier, surfels, &voters, vote.pose);
     let mut found: Vec<_> = clusters.par_iter().with_max_len(4).map(follow).collect();
     found.retain(|hypothesis| hypothesis.merit > 0.0);
     found.sort_by(|a, b| b.merit.total_cmp(&a.merit));
@@ -45,24 +44,18 @@ impl Hypothesis {
         voters: &Voters,
         mut pose: Isometry3<f32>,
     ) -> Self {
-        let (model, image) = (verifier.model, verifier.scene.view.as_ref().map(|view| &view.image));
+        let model = verifier.model;
         let resolution = verifier.scene.resolution_at(&pose.translation.vector.into());
         let tolerance = (ROUGH_TOLERANCE * model.size).max(2.0 * resolution.spacing);
-        let depth_tolerance = (0.5 * ROUGH_TOLERANCE * model.size)
-            .hypot(3.0 * resolution.noise)
-            .max(0.7 * resolution.spacing);
         let batches =
             |near: &[u32], most| Batch::pack(some_of(near, most).map(|&at| &surfels[at as usize]));
         let gates = ROUGH_GATES.map(|gate| (gate * model.size).max(tolerance));
         // A small turn takes a slender model's ends out of reach, so the fit grows along it.
-        let is_slender = model.size < SLENDER * model.diameter;
-        let (passes, mut near) = (if is_slender { 3 } else { 1 }, Vec::new());
-        for pass in 0..passes {
-            if let Some(image) = image.filter(|_| pass == 2) {
-                let visibility = |pose: &Isometry3<f32>| {
-                    Visibility::new(image, &model.probes, pose, depth_tolerance)
-                };
-                pose = slid(&pose, model.diameter, visibility);
+        let mut near = Vec::new();
+        for pass in 0..if model.is_slender() { 3 } else { 1 } {
+            if pass == 2 {
+                pose = verifier.slid(&pose, &model.probes, (0.06 * model.diameter, 8));
+                pose = verifier.slid(&pose, &model.probes, (0.02 * model.diameter, 2));
             }
             near = model.field.gather(voters.tree(), &pose);
             // Points of unknown side are there twice, once each way.
@@ -86,37 +79,12 @@ impl Hypothesis {
                 scatter += normal * (normal.transpose() * weight);
             }
         }
-        let consistency = image.map_or(1.0, |image| {
-            Visibility::new(image, &model.probes, &pose, depth_tolerance).consistency()
-        });
+        let consistency = verifier.consistency(&pose);
         // 0 for a plane, which any flat face fits, and 2/3 for normals in all directions.
         let variety = 1.0 - (scatter / closeness).norm_squared();
         let merit = closeness * (variety + 0.05) * consistency * closeness / inliers.len() as f32;
         Self { pose, inliers, merit }
     }
-}
-
-/// The pose moved along the model's length to where the scan confirms most of it. Votes and ICP
-/// place a rod's axis well, but not its ends.
-fn slid(
-    pose: &Isometry3<f32>,
-    length: f32,
-    visibility: impl Fn(&Isometry3<f32>) -> Visibility,
-) -> Isometry3<f32> {
-    let merit = |shift: f32| {
-        let seen = visibility(&(pose * Translation3::new(shift, 0.0, 0.0)));
-        seen.confirmed - seen.seen_through
-    };
-    let mut best = (merit(0.0), 0.0);
-    for (step, count) in [(0.06 * length, 8), (0.012 * length, 3)] {
-        let middle = best.1;
-        for shift in
-            (1..=count).flat_map(|at| [middle + step * at as f32, middle - step * at as f32])
-        {
-            best = std::cmp::max_by((merit(shift), shift), best, |a, b| a.0.total_cmp(&b.0));
-        }
-    }
-    pose * Translation3::new(best.1, 0.0, 0.0)
 }
 
 /// Up to `budget` poses that are worth verifying: not `tested` before, and not on points that two

@@ -4,22 +4,7 @@
 
 mod cluster;
 mod hypothesis;
-mod pair;
 mod sample;
-mod table;
-mod visibility;
 
-use cluster::cluster;
 pub(crate) use hypothesis::{hypotheses, shortlist};
 pub(crate) use sample::SampledPoints;
-pub(crate) use table::PairTable;
-use table::Voters;
-
-use nalgebra::Isometry3;
-
-/// A pose of a model's body in the scene, and the votes for it.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Vote {
-    pub(crate) pose: Isometry3<f32>,
-    pub(crate) weight: f32,
-}

@@ -74,7 +74,7 @@ impl Scene {
         let wanted = |point: &Point3<f32>| {
             region.is_none_or(|[low, high]| (low - point).sup(&(point - high)).max() <= margin)
         };
-        let (smallest, layer_indices) = size_classes(models);
+        let (smallest, layer_indices) = size_classes(models, scan);
         let fit = |&size: &f32| {
             let cell = (CELL_SPACINGS * spacing).clamp(CELL * size, WIDEST_CELL * size);
             Fitted::new(cloud.points(), scale, wanted, cell, sensor)
@@ -122,12 +122,16 @@ fn image_of(
     }
 }
 
-/// The smallest size of each class, and each model's class.
-fn size_classes(models: &[Model]) -> (Vec<f32>, Vec<usize>) {
-    let mut smallest: Vec<f32> = models.iter().map(|model| model.size).collect();
+/// The smallest size of each class of the models that the scan can show, and each model's class.
+fn size_classes(models: &[Model], scan: &Points<'_>) -> (Vec<f32>, Vec<usize>) {
+    let searchable = (0..models.len()).filter(|&model| scan.is_searchable(model));
+    let mut smallest: Vec<f32> = searchable.map(|model| models[model].size).collect();
+    if smallest.is_empty() {
+        smallest.push(models.iter().map(|model| model.size).fold(0.0, f32::max));
+    }
     smallest.sort_by(f32::total_cmp);
     smallest.dedup_by(|next, first| *next <= LAYER_RANGE * *first);
-    let class = |model: &Model| smallest.partition_point(|&first| first <= model.size) - 1;
+    let class = |model: &Model| smallest.partition_point(|&first| first <= model.size).max(1) - 1;
     let classes = models.iter().map(class).collect();
     (smallest, classes)
 }

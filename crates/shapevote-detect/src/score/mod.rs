@@ -43,13 +43,14 @@ impl ScoreModel {
     /// A rough score from the pixels' agreement and the outline alone, to gather first examples with.
     pub fn unfitted() -> Self {
         let weight = |name| match name {
-            "agreement" | "outline" => 4.0,
-            "flush" | "seen_through" => -0.7,
+            "agreement" | "loose_outline" | "coverage" => 3.0,
+            "flush" | "seen_through" | "buried" | "on_support" => -0.7,
+            "relief" | "pixels" => 0.7,
             _ => 0.0,
         };
         Self {
             statistics: [[0.0, 1.0, 0.0]; COUNT],
-            networks: vec![Network::linear(NAMES.map(weight), -0.5)],
+            networks: vec![Network::linear(NAMES.map(weight), -14.0)],
         }
     }
 

@@ -1,9 +1,11 @@
 //! Refining one pose of one model, and gathering the evidence for it at the sensor's resolution.
 
 mod compare;
+mod lookalikes;
 mod outline;
 mod support;
 mod surface;
+mod visibility;
 mod window;
 
 use nalgebra::{Isometry3, Point3, Vector3};
@@ -11,10 +13,11 @@ use shapevote_geometry::Camera;
 use shapevote_registration::stages::{Batch, Fitter, Motion, some_of};
 
 pub(crate) use compare::Comparison;
+use visibility::Visibility;
 
 use crate::model::Model;
 use crate::scene::{Layer, RangeImage, Scene, View, looking};
-use crate::tuning::{FITTED_SURFELS, LOOKALIKE_AGREEMENT, RENDERED_LOOKALIKES, ROUGH_TOLERANCE};
+use crate::tuning::{FITTED_SURFELS, ROUGH_TOLERANCE};
 
 /// A verified pose.
 #[derive(Debug, Clone)]
@@ -166,7 +169,41 @@ impl<'a> Verifier<'a> {
 
     /// Refines a pose, and judges it.
     pub(crate) fn refine(&self, pose: &Isometry3<f32>) -> Candidate {
-        self.judge(&self.fitted(&self.surfels(&self.near(pose), FITTED_SURFELS), pose))
+        let fit = |pose: &Isometry3<f32>| {
+            self.fitted(&self.surfels(&self.near(pose), FITTED_SURFELS), pose)
+        };
+        let mut pose = fit(pose);
+        if self.model.is_slender() {
+            pose =
+                fit(&self.slid(&pose, &self.model.end_probes, (0.005 * self.model.diameter, 12)));
+        }
+        self.judge(&pose)
+    }
+
+    /// From 1 toward 0 as the sensor contradicts a rough pose; a quick stand-in for [`judge`](Self::judge).
+    pub(crate) fn consistency(&self, pose: &Isometry3<f32>) -> f32 {
+        self.scene.view.as_ref().map_or(1.0, |view| {
+            Visibility::new(&view.image, &self.model.probes, pose, self.rough_tolerance(pose))
+                .consistency()
+        })
+    }
+
+    /// The pose moved along the model's length to where the sensor confirms most of the probes.
+    pub(crate) fn slid(
+        &self,
+        pose: &Isometry3<f32>,
+        probes: &[Batch],
+        steps: (f32, i32),
+    ) -> Isometry3<f32> {
+        let Some(view) = &self.scene.view else { return *pose };
+        visibility::slid(&view.image, probes, pose, self.rough_tolerance(pose), steps)
+    }
+
+    fn rough_tolerance(&self, pose: &Isometry3<f32>) -> f32 {
+        let resolution = self.scene.resolution_at(&pose.translation.vector.into());
+        (0.5 * ROUGH_TOLERANCE * self.model.size)
+            .hypot(3.0 * resolution.noise)
+            .max(0.7 * resolution.spacing)
     }
 
     /// Refines a good pose on all the surfels that are `free`.
@@ -181,36 +218,5 @@ impl<'a> Verifier<'a> {
         let gates = [2.0, 2.0, 1.7, 1.5, 1.5]
             .map(|gate| (gate * candidate.comparison.tolerance).max(spacing));
         self.fitter().refine(&self.surfels(&near, 10 * FITTED_SURFELS), &candidate.pose, gates)
-    }
-
-    /// Tries the poses that the model's near symmetries make hard to tell from a fair candidate's.
-    pub(crate) fn best_lookalike(&self, candidate: Candidate) -> Candidate {
-        let motions = &self.model.symmetries.near;
-        if motions.is_empty() || candidate.comparison.agreement() < LOOKALIKE_AGREEMENT {
-            return candidate;
-        }
-        let surfels = self.surfels(&self.near(&candidate.pose), FITTED_SURFELS);
-        let reach = (1.5 * candidate.comparison.tolerance).powi(2);
-        let try_motion = |motion: &Isometry3<f32>| {
-            let pose = self.fitted(&surfels, &(candidate.pose * motion));
-            let contacts = self.model.field.matching(
-                &surfels,
-                &Motion::new(&pose.inverse()),
-                self.scene.sides(),
-            );
-            (contacts.iter().map(|at| (1.0 - at.squared_gap / reach).max(0.0)).sum::<f32>(), pose)
-        };
-        let mut poses: Vec<_> = motions.iter().map(try_motion).collect();
-        poses.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let judged = poses.iter().take(RENDERED_LOOKALIKES).map(|(_, pose)| self.judge(pose));
-        let mut all: Vec<_> =
-            judged.chain([candidate]).map(|other| (other.balance(), other)).collect();
-        all.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (balance, best) = all.pop().expect("the candidate is among them");
-        let has_rival = all.iter().any(|(other_balance, other)| {
-            *other_balance > balance - best.comparison.doubt()
-                && !self.model.poses_agree(&best.pose, &other.pose, 0.15)
-        });
-        Candidate { has_rival, ..best }
     }
 }

@@ -117,7 +117,8 @@ impl Window {
         }
     }
 
-    fn render(&mut self, Model { skin, .. }: &Model, camera: Camera) {
+    fn render(&mut self, model: &Model, camera: Camera) {
+        let skin = model.skins.at(self.pixel + 2.0 * self.resolution.noise);
         let mut rendering = Rendering::new(camera);
         rendering.draw_triangles(&skin.mesh, &self.camera_from_body.cast(), |index| index as u32);
         let rotation = self.camera_from_body.rotation.to_rotation_matrix();

@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, dispatch, f32x16, prelude::*, u32x16};
 use fearless_simd_macros::simd;
-use nalgebra::Isometry3;
+use nalgebra::{Isometry3, Translation3};
 use shapevote_registration::stages::{Batch, LANES, Motion, Vectors};
 
 use crate::scene::RangeImage;
@@ -15,15 +15,15 @@ const BURIED: f32 = 3.0;
 
 /// Areas of the model as the sensor would see them, by what the sensor did see.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(super) struct Visibility {
-    pub(super) confirmed: f32,
-    pub(super) seen_through: f32,
+pub(crate) struct Visibility {
+    confirmed: f32,
+    seen_through: f32,
     buried: f32,
     blank: f32,
 }
 
 impl Visibility {
-    pub(super) fn new(
+    pub(crate) fn new(
         image: &RangeImage,
         probes: &[Batch],
         pose: &Isometry3<f32>,
@@ -34,7 +34,7 @@ impl Visibility {
     }
 
     /// From 1 if nothing contradicts the confirmed area, toward 0.
-    pub(super) fn consistency(&self) -> f32 {
+    pub(crate) fn consistency(&self) -> f32 {
         self.confirmed
             / (self.confirmed
                 + 4.0 * self.seen_through
@@ -42,6 +42,25 @@ impl Visibility {
                 + 2.0 * self.buried
                 + 1e-9)
     }
+}
+
+/// The pose moved along the body's x, by up to `count` times `step`, to where the scan confirms
+/// most of the probes.
+pub(super) fn slid(
+    image: &RangeImage,
+    probes: &[Batch],
+    pose: &Isometry3<f32>,
+    tolerance: f32,
+    (step, count): (f32, i32),
+) -> Isometry3<f32> {
+    let shifted = |steps: i32| pose * Translation3::new(step * steps as f32, 0.0, 0.0);
+    let merit = |steps: i32| {
+        let seen = Visibility::new(image, probes, &shifted(steps), tolerance);
+        (seen.confirmed - seen.seen_through, steps)
+    };
+    // Of equals, the last is taken, which is the shortest move.
+    let merits = (0..=count).rev().flat_map(|steps| [steps, -steps]).map(merit);
+    shifted(merits.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |best| best.1))
 }
 
 #[simd]

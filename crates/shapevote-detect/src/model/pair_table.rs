@@ -7,20 +7,21 @@ use fearless_simd_macros::simd;
 use nalgebra::{Isometry3, Vector3};
 use rayon::prelude::*;
 
-use super::Vote;
-use super::pair::{Binning, Partners, ROLL_STEPS, frame};
+use super::pair_feature::{Binning, Partners, ROLL_STEPS, frame};
 use shapevote_registration::stages::{Surfel, some_of};
 
-/// The longest pair, in diameters. Few longer ones are seen, and most of those span two objects.
-const REACH: f32 = 0.65;
+use crate::tuning::{LONGEST_PAIR, MOST_PAIRS};
 
 /// Bins of the roll that votes are counted in.
 const ROLL_BINS: usize = 32;
 const STEPS_PER_BIN: u32 = ROLL_STEPS / ROLL_BINS as u32;
 
-/// Common features, such as two points of one plane, say little and cost much: only this many
-/// pairs are kept of each.
-const MOST_PAIRS: usize = 128;
+/// A pose of a model's body in the scene, and the votes for it.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Vote {
+    pub(crate) pose: Isometry3<f32>,
+    pub(crate) weight: f32,
+}
 
 #[derive(Debug, Clone)]
 pub(crate) struct PairTable {
@@ -63,7 +64,7 @@ impl PairTable {
         diameter: f32,
     ) -> Self {
         let (binning, partners) =
-            (Binning { step, reach: REACH * diameter }, Partners::new(partners));
+            (Binning { step, reach: LONGEST_PAIR * diameter }, Partners::new(partners));
         let pairs: Vec<Vec<u32>> = (references.par_iter())
             .map(|reference| {
                 let (mut blocks, mut pairs) = (Vec::new(), Vec::new());
