@@ -7,6 +7,8 @@
 mod detection;
 mod detector;
 mod error;
+#[cfg(test)]
+mod fixtures;
 mod model;
 mod options;
 mod prepared;

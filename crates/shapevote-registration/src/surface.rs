@@ -3,7 +3,7 @@
 use nalgebra::{Point3, Vector3};
 use rayon::prelude::*;
 use shapevote_geometry::{
-    Error, Mesh, Orientation, PointCloud, PointTree, Sensor, Shape, diameter, spiral_direction,
+    Error, Mesh, Orientation, PointCloud, PointTree, Shape, diameter, spiral_direction,
 };
 
 use crate::cleaning::surface_points;
@@ -87,7 +87,7 @@ impl Surface {
         let scaled = |point: &Point3<f32>| (point - anchor) / size;
         let mut dense: Vec<_> =
             points.map(|(point, &normal)| Surfel { position: scaled(point), normal }).collect();
-        let sensor = sensor_of(&cloud, size).map(|place| scaled(&cloud.to_local(&place)));
+        let sensor = cloud.sensor().place().map(|place| scaled(&cloud.to_local(&place)));
         let faces_one_way = orient_one_scan(&mut dense, sensor);
         if !matches!(shape, Shape::Mesh(_)) {
             dense = close_gaps(&dense);
@@ -156,19 +156,10 @@ fn with_normals(cloud: &PointCloud) -> Result<(PointCloud, f32), Error> {
     if cloud.normals().is_some() {
         return Ok((cloud, size));
     }
-    let sensor = sensor_of(&cloud, size).map(|place| cloud.to_local(&place));
+    let sensor = cloud.sensor().place().map(|place| cloud.to_local(&place));
     let orientation = sensor.map_or(Orientation::Outward, Orientation::Toward);
     let normals = PointTree::new(cloud.points()).normals(NORMAL_NEIGHBOURS, orientation)?;
     Ok((cloud.with_normals(&normals)?, size))
-}
-
-/// Models are often centred, so the origin counts as a sensor only from a distance.
-fn sensor_of(cloud: &PointCloud, size: f32) -> Option<Point3<f64>> {
-    let is_distant = cloud.origin().coords.norm() > f64::from(size);
-    match cloud.sensor() {
-        Sensor::AssumedAtOrigin if !is_distant => None,
-        sensor => sensor.place(),
-    }
 }
 
 fn mean_position(surfels: &[Surfel]) -> Point3<f32> {

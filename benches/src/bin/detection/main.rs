@@ -2,8 +2,10 @@
 
 mod bins;
 mod calibrate;
+mod examples;
 mod scaling;
 mod scans;
+mod sets;
 mod study;
 mod trials;
 mod votes;
@@ -16,11 +18,11 @@ use shapevote::nalgebra::Isometry3;
 
 #[derive(Parser)]
 enum Command {
-    /// Accuracy and time on the real scans, with one and two threads.
+    /// Accuracy and time on the public scans, with one and two threads.
     Scans {
         /// The folder that holds the sets.
         data: PathBuf,
-        #[arg(default_values = ["uwa", "kinect", "lmo", "pcl", "empty"])]
+        #[arg(default_values = sets::ALL)]
         sets: Vec<String>,
     },
     /// What SHOT votes, refined and verified, would add to those of point pairs.
@@ -54,8 +56,12 @@ enum Command {
         #[arg(default_value = "docs/figures/detection-votes.svg")]
         figure: PathBuf,
     },
-    /// Fits the score's weights to right and wrong poses in simulated scans.
-    Calibrate { data: PathBuf },
+    /// Fits the score to right and wrong poses in simulated scans, and writes the numbers that ship.
+    Calibrate {
+        data: PathBuf,
+        #[arg(long, default_value = "crates/shapevote-detect/src/score/fitted.txt")]
+        output: PathBuf,
+    },
     /// Time and peak memory for a simulated scan of this many million points.
     Scaling {
         #[arg(default_value_t = 5.0)]
@@ -72,7 +78,7 @@ fn main() -> anyhow::Result<()> {
             study::run(&data, &figures, seed..seed + count)
         }
         Command::Votes { figure } => votes::draw(&figure),
-        Command::Calibrate { data } => calibrate::run(&data),
+        Command::Calibrate { data, output } => calibrate::run(&data, &output),
         Command::Scaling { millions } => scaling::run(millions),
     }
 }

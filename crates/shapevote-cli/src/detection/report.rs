@@ -15,9 +15,6 @@ use crate::table::{Table, significant};
 /// The table mentions further candidates that score at least this; lesser ones are mere clutter.
 const WORTH_A_NOTE: f64 = 0.05;
 
-/// And at most this many rejected candidates of a model.
-const MOST_NOTES: usize = 3;
-
 #[derive(Serialize)]
 pub(super) struct SceneReport {
     detections: Vec<Found>,
@@ -44,6 +41,7 @@ struct Found {
     residual: f64,
     symmetry: String,
     ambiguous: bool,
+    alternatives: Vec<Alternative>,
     unconstrained: Vec<FreeMotion>,
     points: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -51,6 +49,13 @@ struct Found {
     evidence: Evidence,
     #[serde(skip)]
     rotation: UnitQuaternion<f64>,
+}
+
+/// Another model that fits equally well.
+#[derive(Serialize)]
+struct Alternative {
+    model: String,
+    pose: [[f64; 4]; 4],
 }
 
 #[derive(Serialize)]
@@ -92,6 +97,14 @@ impl Found {
             residual: found.residual,
             symmetry: found.symmetry.to_string(),
             ambiguous: found.ambiguous,
+            alternatives: (found.alternatives.iter())
+                .map(|other| Alternative {
+                    model: other.name.clone(),
+                    pose: rows_of(
+                        &other.scene_from_model.to_homogeneous().prepend_scaling(found.model_scale),
+                    ),
+                })
+                .collect(),
             unconstrained: found.unconstrained.clone(),
             points: found.points.len(),
             indices: None,
@@ -108,8 +121,9 @@ impl Found {
 
     fn row(&self) -> [String; 7] {
         let (roll, pitch, yaw) = self.rotation.euler_angles();
+        let others = self.alternatives.iter().map(|other| other.model.as_str());
         [
-            self.model.clone(),
+            std::iter::once(self.model.as_str()).chain(others).collect::<Vec<_>>().join(" or "),
             format!("{:.2}", self.score),
             self.centre(),
             [roll, pitch, yaw]
@@ -117,7 +131,7 @@ impl Found {
                 .join(", "),
             format!("{:.0} %", 100.0 * self.visible),
             significant(self.residual),
-            self.symmetry.clone() + if self.ambiguous { " (ambiguous pose)" } else { "" },
+            self.symmetry.clone() + if self.ambiguous { " (ambiguous)" } else { "" },
         ]
     }
 }
@@ -159,7 +173,7 @@ impl Rejected {
 
 impl SceneReport {
     pub(super) fn new(findings: &Findings, detector: &Detector, scene: &Shape) -> Self {
-        let mut further: Vec<_> = findings.rejections.iter().collect();
+        let mut further: Vec<_> = findings.rejections.iter().chain(&findings.runners_up).collect();
         further.sort_by(|a, b| b.candidate.score.total_cmp(&a.candidate.score));
         let suspect = (findings.unusable.len() == detector.names().len()).then_some(scene);
         let is_missing = |(model, _): &(usize, &String)| {
@@ -204,15 +218,15 @@ impl SceneReport {
 
     /// A line for each further candidate that is worth one.
     fn further_notes(&self) -> impl Iterator<Item = String> {
-        self.further_candidates.iter().enumerate().filter_map(|(rank, further)| {
-            let Rejected { model, reason, candidate, .. } = further;
-            let earlier = self.rejected.iter().chain(&self.further_candidates[..rank]);
-            let noted = earlier.filter(|other| other.model == *model).count();
-            let candidate =
-                candidate.as_ref().filter(|it| it.score >= WORTH_A_NOTE && noted < MOST_NOTES)?;
-            let (centre, score) = (candidate.centre(), candidate.score);
-            Some(format!("another candidate for {model}, at {centre}, scores {score:.2}: {reason}"))
-        })
+        self.further_candidates.iter().filter_map(
+            |Rejected { model, reason, candidate, .. }| {
+                let candidate = candidate.as_ref().filter(|it| it.score >= WORTH_A_NOTE)?;
+                let (centre, score) = (candidate.centre(), candidate.score);
+                Some(format!(
+                    "another candidate for {model}, at {centre}, scores {score:.2}: {reason}"
+                ))
+            },
+        )
     }
 }
 

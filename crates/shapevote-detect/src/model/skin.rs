@@ -123,3 +123,23 @@ fn merged(vertices: &[Point3<f32>], triangles: &[[u32; 3]], cell: f32) -> Option
     let triangles = triangles.iter().map(|corners| corners.map(|at| cell_of[at as usize]));
     Mesh::new(&means, triangles.filter(|[a, b, c]| a != b && b != c && c != a).collect()).ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use shapevote_eval::Family;
+
+    use super::*;
+
+    #[test]
+    fn a_coarser_skin_has_fewer_triangles_and_stays_within_its_cell() {
+        let mesh = Family::Spring.member(1);
+        let size = 3.0 * shapevote_geometry::diameter(mesh.vertices());
+        let skins = Skins::of_mesh(mesh.vertices(), mesh.triangles(), size).unwrap();
+        assert_eq!(skins.at(0.0).mesh.triangles().len(), mesh.triangles().len());
+        let (coarse, tree) = (&skins.at(size).mesh, PointTree::new(mesh.vertices()));
+        assert!(coarse.triangles().len() < mesh.triangles().len());
+        let is_near =
+            |vertex| tree.nearest(&coarse.to_world(vertex).cast(), COARSER[2] * size).is_some();
+        assert!(coarse.vertices().iter().all(is_near));
+    }
+}

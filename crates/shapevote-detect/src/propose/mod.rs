@@ -8,3 +8,31 @@ mod sample;
 
 pub(crate) use hypothesis::{hypotheses, shortlist};
 pub(crate) use sample::SampledPoints;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fixtures::Fixture;
+
+    #[test]
+    fn the_best_hypothesis_is_the_true_pose_of_a_block_a_sheet_and_a_bar() {
+        for sides in [[60.0, 40.0, 25.0], [60.0, 40.0, 1.2], [120.0, 5.0, 5.0]] {
+            let fixture = Fixture::of_box(sides, sides);
+            let verifier = fixture.verifier();
+            let surfels = SampledPoints::new(&verifier).surfels;
+            let references: Vec<_> = surfels.iter().step_by(3).copied().collect();
+            let found = hypotheses(&verifier, &surfels, &references);
+            let (mut tested, truth) = (Vec::new(), fixture.pose_at([0.0, 0.0, sides[2] / 2.0]));
+            let first = shortlist(&verifier, &found, surfels.len(), &mut tested, 1);
+            assert!(verifier.model.poses_agree(&first[0], &truth, 0.05), "{sides:?}");
+            let next = shortlist(&verifier, &found, surfels.len(), &mut tested, 5);
+            assert!(!next.contains(&first[0]));
+        }
+    }
+
+    #[test]
+    fn a_bare_table_does_not_vote() {
+        let fixture = Fixture::of_box([20.0, 15.0, 10.0], [0.01; 3]);
+        assert_eq!(SampledPoints::new(&fixture.verifier()).surfels, []);
+    }
+}

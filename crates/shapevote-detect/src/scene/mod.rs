@@ -10,6 +10,8 @@ mod planes;
 mod points;
 mod rims;
 mod sensor;
+#[cfg(test)]
+mod tests;
 mod units;
 
 use nalgebra::Point3;
@@ -26,6 +28,9 @@ pub(crate) use sensor::{Resolution, SensorModel};
 use crate::Detector;
 use crate::model::Model;
 use crate::tuning::{CELL, CELL_SPACINGS, LAYER_RANGE, WIDEST_CELL};
+
+/// An even scan's median spacing is under this many times that of its densest part.
+const DENSEST_SPACINGS: f32 = 2.0;
 
 /// The scan as its sensor saw it.
 #[derive(Debug, Clone)]
@@ -63,7 +68,10 @@ impl Scene {
         let points: Vec<_> = cloud.points().iter().map(|point| point * scale).collect();
         let point = |index: u32| points[index as usize];
         let sensor = scan.sensor.place().map(|place| cloud.to_local(&place) * scale);
-        let spacing = scan.extent.spacing * scale;
+        // With no sensor to model, a far wall must not pass for the spacing of what stands before it.
+        let densest = || DENSEST_SPACINGS * units::finest_spacing(cloud.points());
+        let spacing = scale
+            * sensor.map_or_else(|| scan.extent.spacing.min(densest()), |_| scan.extent.spacing);
         let view =
             scan.sensor.place().and_then(|place| image_of(shape, cloud, scale, &place, spacing));
         let view = view.map(|image| View::new(image, point));

@@ -3,6 +3,8 @@
 mod fit;
 mod network;
 mod terms;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 use std::str::FromStr;

@@ -57,3 +57,20 @@ fn lies_in(models: &[Model], own: &Candidate, other: &Candidate) -> bool {
     };
     (0..alike.len()).filter(is_in).count() as f32 > MOST_INSIDE * alike.len() as f32
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fixtures::Fixture;
+
+    #[test]
+    fn boxes_that_overlap_are_rivals_and_boxes_that_touch_are_not() {
+        let fixture = Fixture::of_box([40.0, 30.0, 10.0], [80.0, 30.0, 10.0]);
+        let at = |x: f64, z: f64| fixture.verifier().judge(&fixture.pose_at([x, 0.0, z]));
+        let is_rival = |other| {
+            are_rivals(&fixture.detector.models, &fixture.scene.points, &at(-20.0, 5.0), &other)
+        };
+        assert!(is_rival(at(-20.0, 5.0)) && is_rival(at(0.0, 5.0)) && is_rival(at(-20.0, 2.0)));
+        assert!(!is_rival(at(20.0, 5.0)) && !is_rival(at(-20.0, -5.0)));
+    }
+}

@@ -44,27 +44,6 @@ impl Comparison {
         terms.grain = window.resolution.grain / (window.resolution.noise + 0.02 * window.pixel);
         terms.girth = model.size / model.diameter;
         terms.is_one_scan = model.is_partial.into();
-        if let Ok(dir) = std::env::var("SV_DUMP") {
-            use std::io::Write;
-            let mut f = std::io::BufWriter::new(
-                std::fs::File::create(format!(
-                    "{dir}/{:.4}_{:.4}_{:.4}.txt",
-                    model.size, pose.translation.x, pose.translation.y
-                ))
-                .unwrap(),
-            );
-            for (i, p) in window.scan.iter().enumerate() {
-                writeln!(
-                    f,
-                    "{} {} {} {}",
-                    window.width,
-                    p.z / window.pixel,
-                    window.at(i).map_or(f32::NAN, |c| c.residual / fit.tolerance),
-                    window.insets[i]
-                )
-                .unwrap();
-            }
-        }
         let agreement = fit.measure(&window, model, &mut terms);
         let confirmed: Vec<_> =
             window.covered.iter().filter(|at| fit.confirms(at) && at.facing > READABLE).collect();

@@ -5,6 +5,8 @@ mod lookalikes;
 mod outline;
 mod support;
 mod surface;
+#[cfg(test)]
+mod tests;
 mod visibility;
 mod window;
 

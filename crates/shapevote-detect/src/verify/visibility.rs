@@ -105,3 +105,40 @@ fn tally<S: Simd>(
         [sums[0].reduce_sum(), sums[1].reduce_sum(), sums[2].reduce_sum(), sums[3].reduce_sum()];
     Visibility { confirmed, seen_through, buried, blank }
 }
+
+#[cfg(test)]
+mod tests {
+    use nalgebra::{Point3, Vector3};
+    use shapevote_registration::stages::levels;
+
+    use super::*;
+    use crate::fixtures::Fixture;
+
+    #[test]
+    fn confirmed_and_seen_through_areas_match_a_plain_loop_at_every_vector_width() {
+        let fixture = Fixture::of_box([60.0, 40.0, 10.0], [60.0, 40.0, 10.0]);
+        let (image, probes) =
+            (&fixture.scene.view.as_ref().unwrap().image, &fixture.verifier().model.probes);
+        let (pose, tolerance) = (image.camera_from_scene * fixture.pose_at([20.0, 0.0, 5.0]), 0.02);
+        let mut expected = [0.0; 2];
+        for (batch, lane) in
+            probes.iter().flat_map(|batch| (0..LANES).map(move |lane| (batch, lane)))
+        {
+            let point = pose * Point3::from(batch.positions.0.map(|axis| axis[lane]));
+            let facing = -(pose * Vector3::from(batch.normals.0.map(|axis| axis[lane])))
+                .dot(&point.coords.normalize());
+            let gap = (point.z - image.points[image.pixel_of(&point).unwrap()].z) * facing;
+            if facing > READABLE && gap < tolerance {
+                expected[usize::from(gap < -tolerance)] += facing;
+            }
+        }
+        for level in levels() {
+            let found = dispatch!(level, simd => tally(simd, image, probes, &Motion::new(&pose), tolerance));
+            assert!(
+                (found.confirmed - expected[0]).abs() < 1.0
+                    && (found.seen_through - expected[1]).abs() < 1.0
+            );
+            assert!(found.confirmed > found.seen_through && found.seen_through > 10.0);
+        }
+    }
+}

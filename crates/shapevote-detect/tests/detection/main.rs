@@ -1,6 +1,7 @@
 //! The detector on simulated scans, judged by the poses that the simulator used.
 
 mod absent;
+mod factory;
 mod frames;
 mod inputs;
 mod lookalikes;

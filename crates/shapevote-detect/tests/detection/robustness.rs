@@ -47,7 +47,11 @@ fn shapes() -> impl Strategy<Value = Shape> {
 }
 
 fn is_sound(found: &Detection) -> bool {
-    let numbers = [found.matrix().sum(), found.residual, found.evidence.terms().iter().sum()];
+    let numbers = [
+        found.matrix().sum(),
+        found.residual,
+        found.evidence.terms.iter().map(|term| f64::from(term.1)).sum(),
+    ];
     numbers.iter().all(|number| number.is_finite())
         && [found.score, found.visible].iter().all(|share| (0.0..=1.0).contains(share))
 }

@@ -10,6 +10,9 @@ use crate::Noise;
 /// The range of a blotch's width in pixels. One width is drawn for a scan.
 const BLOTCH_PIXELS: std::ops::Range<usize> = 3..10;
 
+/// Likewise for a blemish.
+const BLEMISH_PIXELS: std::ops::Range<usize> = 6..24;
+
 /// The deviation, in degrees, of the angle at which a shiny surface fades from place to place.
 const FADING_DEGREES: f32 = 3.0;
 
@@ -61,5 +64,19 @@ pub(super) fn sink(picture: &mut Picture, most: f32, random: &mut Rng) {
     let biases: Vec<_> = (0..count).map(|_| most * (1.0 + random.f32()) / 2.0).collect();
     for (depth, owner) in picture.depths.iter_mut().zip(&picture.owners) {
         *depth += owner.map_or(0.0, |owner| biases[owner as usize]);
+    }
+}
+
+/// Adds smooth errors to the objects, which are about `depth` in one place of ten and small elsewhere.
+pub(super) fn blemish(picture: &mut Picture, depth: f32, random: &mut Rng) {
+    /// A tenth of normal values is farther out than this.
+    const TENTH: f32 = 1.64;
+    if depth == 0.0 {
+        return;
+    }
+    let field = SmoothField::new(&picture.camera, random.usize(BLEMISH_PIXELS), random);
+    for pixel in (0..picture.depths.len()).filter(|&pixel| picture.owners[pixel].is_some()) {
+        let (column, row) = picture.place(pixel);
+        picture.depths[pixel] += depth * (field.at(column, row) / TENTH).powi(3);
     }
 }

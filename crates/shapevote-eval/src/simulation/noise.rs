@@ -62,6 +62,11 @@ pub struct Noise {
     pub shiny_degrees: f32,
     /// Each object reads too deep by its own amount, from half of this to all of it.
     pub translucency: f32,
+    /// The depth of a typical blemish: a patch of an object that reads too near or too far, as print,
+    /// reflections and dents make it. A few are several times as deep.
+    pub blemishes: f32,
+    /// Near surfaces that are narrower than twice this many pixels are missed, and corners rounded.
+    pub least_detail: f32,
 }
 
 impl Noise {
@@ -91,13 +96,13 @@ impl Noise {
     fn check(&self) -> Result<(), Error> {
         let lengths = [self.speckle, self.ripple, self.step, self.range, self.warp];
         let shadows = [self.baseline, self.second_baseline, self.grazing_degrees];
-        let materials = [self.blotches, self.shiny_degrees, self.translucency];
-        let others = [self.jitter, self.dropouts, self.flying, self.edge_gap];
+        let materials = [self.blotches, self.shiny_degrees, self.translucency, self.blemishes];
+        let others = [self.jitter, self.dropouts, self.flying, self.edge_gap, self.least_detail];
         let values = [&lengths[..], &shadows, &materials, &others].concat();
         let valid = values.iter().all(|value| value.is_finite() && *value >= 0.0);
         Error::require(valid, "the noise", "finite and not negative")?;
         let [ripple, blur] = [self.ripple_pixels, self.blur_pixels].map(|pixels| pixels as f32);
-        let widths = [ripple, blur, self.fattening.abs(), self.edge_gap];
+        let widths = [ripple, blur, self.fattening.abs(), self.edge_gap, self.least_detail];
         let valid = widths.iter().all(|width| *width <= MOST_PIXELS);
         Error::require(valid, "the noise's widths", "at most 64 pixels")
     }
@@ -108,7 +113,10 @@ impl Noise {
         let mut random = Rng::with_seed(!seed);
         let mut lost = materials::lost_readings(&picture, self, &mut random);
         materials::sink(&mut picture, self.translucency, &mut random);
-        edges::fatten(&mut picture, self.fattening, &mut random);
+        materials::blemish(&mut picture, self.blemishes, &mut random);
+        // Shrinking and then growing is a morphological opening.
+        edges::fatten(&mut picture, -self.least_detail, &mut random);
+        edges::fatten(&mut picture, self.least_detail + self.fattening, &mut random);
         edges::mark_gaps(&picture, self.edge_gap, &mut lost, &mut random);
         let flying = edges::flying_pixels(&picture, self.flying, &mut random);
         let camera = picture.camera;

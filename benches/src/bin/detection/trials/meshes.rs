@@ -13,7 +13,7 @@ const UNLIKE: f64 = 1.15;
 /// The largest amplitude of a bend on one axis, as a share of the diameter.
 const MOST_BEND: f64 = 0.012;
 
-/// The largest error in size, as a share of it.
+/// The largest error in size, and in each side beyond that, as a share of it.
 const MOST_GROWTH: f64 = 0.03;
 
 /// The fastest that a bend's phase changes along an axis, in radians a diameter.
@@ -51,14 +51,15 @@ pub(super) fn stretched(mesh: &Mesh, factors: Vector3<f64>) -> Result<Mesh> {
 /// from 0 to 1.
 pub(super) fn misshapen(mesh: &Mesh, severity: f64, dice: &mut Dice) -> Result<Mesh> {
     let (size, middle) = (size(mesh), middle(mesh));
-    let growth = severity * dice.between(-MOST_GROWTH, MOST_GROWTH);
+    let growth =
+        (dice.offset(MOST_GROWTH).add_scalar(dice.between(-MOST_GROWTH, MOST_GROWTH))) * severity;
     let amplitude = severity * MOST_BEND * size * dice.between(0.3, 1.0);
     let waves = [(); 3].map(|()| (dice.offset(BEND_RATE / size), dice.between(-3.0, 3.0)));
     let bent = |vertex| {
         let point = mesh.to_world(vertex);
         let offset = point.coords - middle;
         let bend = Vector3::from(waves.map(|(wave, phase)| (wave.dot(&offset) + phase).sin()));
-        point + growth * offset + amplitude * bend
+        point + growth.component_mul(&offset) + amplitude * bend
     };
     let vertices: Vec<_> = mesh.vertices().iter().map(bent).collect();
     Ok(Mesh::new(&vertices, mesh.triangles().to_vec())?)

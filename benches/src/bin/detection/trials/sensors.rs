@@ -80,14 +80,15 @@ pub(super) fn industrial(scan: Resolution, aim: &Aim, dice: &mut Dice) -> Result
     noise.blotches = dice.sometimes(0.5, 0.05, 0.42).powi(2) as f32;
     noise.shiny_degrees = dice.sometimes(0.22, 35.0, 70.0) as f32;
     noise.translucency = (scan.deviation * dice.sometimes(0.1, 0.5, 2.5)) as f32;
+    noise.blemishes = (scan.deviation * dice.sometimes(0.2, 0.3, 2.0)) as f32;
     Ok(aim.scanner(focal, range)?.with_noise(noise))
 }
 
-/// The faults of a Kinect or Xtion. The ranges are centred on the `learn` frames of `tabletop`.
+/// The faults of a Kinect or Xtion. The ranges span the `learn` frames of `tabletop`.
 pub(super) fn camera_noise(dice: &mut Dice) -> Noise {
     let mut noise = Noise::kinect(1000.0);
     noise.speckle = dice.between(0.1, 0.5) as f32;
-    noise.ripple = dice.scale(0.9, 2.0) as f32;
+    noise.ripple = dice.scale(0.8, 3.2) as f32;
     noise.ripple_pixels = dice.pick(&[4, 5, 5, 6, 6, 7, 8, 12]);
     noise.blur_pixels = dice.pick(&[1, 2, 2, 3, 3, 4]);
     noise.jitter = dice.between(0.4, 1.0) as f32;
@@ -100,11 +101,13 @@ pub(super) fn camera_noise(dice: &mut Dice) -> Noise {
         (noise.baseline, noise.second_baseline) = (noise.second_baseline, noise.baseline);
     }
     noise.flying = dice.sometimes(0.25, 0.05, 0.5) as f32;
-    noise.fattening = dice.sometimes(0.85, -1.2, 2.8) as f32;
+    noise.fattening = dice.sometimes(0.85, -1.5, 2.3) as f32;
     noise.edge_gap = dice.sometimes(0.5, 0.3, 2.5) as f32;
     noise.blotches = dice.sometimes(0.4, 0.0, 0.3).powi(2) as f32;
     noise.shiny_degrees = dice.sometimes(0.2, 55.0, 78.0) as f32;
     noise.translucency = dice.sometimes(0.2, 0.5, 5.0) as f32;
+    noise.blemishes = dice.sometimes(0.7, 0.5, 4.5) as f32;
+    noise.least_detail = dice.sometimes(0.6, 1.0, 3.5) as f32;
     noise
 }
 
@@ -121,7 +124,7 @@ pub(super) fn depth_camera(width: f64, dice: &mut Dice) -> Result<(Scanner, Styl
             Style::Plain,
         ));
     }
-    noise.edge_gap = dice.between(1.5, 5.0) as f32;
+    noise.edge_gap = dice.between(0.5, 4.0) as f32;
     let mut scanner = aim.scanner(focal, dice.between(700.0, 1150.0))?.with_noise(noise);
     scanner.camera = Camera::centred([256, 192], dice.between(530.0, 540.0))?;
     Ok((scanner, Style::Upsampled))
@@ -138,5 +141,6 @@ pub(super) fn laser(width: f64, size: f64, dice: &mut Dice) -> Result<Scanner> {
     noise.grazing_degrees = dice.between(8.0, 22.0) as f32;
     noise.edge_gap = dice.sometimes(0.5, 0.5, 3.0) as f32;
     noise.blotches = dice.sometimes(0.4, 0.0, 0.04) as f32;
+    noise.blemishes = (pixel * dice.sometimes(0.6, 0.05, 0.5)) as f32;
     Ok(aim.scanner(focal, focal * pixel)?.with_noise(noise))
 }
