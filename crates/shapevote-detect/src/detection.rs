@@ -176,6 +176,8 @@ pub enum Check {
     SurfaceGoesOn,
     /// The surfaces are farther apart than noise explains.
     LooseFit,
+    /// The same shape at another size or proportion would fit much better.
+    OtherSize,
     /// The plane under it explains its points as well, or it would lie in that plane.
     Background,
     /// A detection explains the same points better.
@@ -194,6 +196,7 @@ impl fmt::Display for Check {
             Self::SeenThrough => "the sensor saw through it",
             Self::SurfaceGoesOn => "the scanned surface runs on beyond it",
             Self::LooseFit => "it fits too loosely",
+            Self::OtherSize => "another size of it would fit better",
             Self::Background => "it does not stand out from the surface around it",
             Self::Outdone => "another detection explains its points better",
             Self::OutsideRegion => "it lies outside the search region",

@@ -11,8 +11,9 @@ use crate::propose::{SampledPoints, hypotheses, shortlist};
 use crate::score::ScoreModel;
 use crate::select::Selection;
 use crate::tuning::{
-    FEWEST_REFERENCES, FEWEST_TESTS, MOST_ROUNDS, QUIET_ROUNDS, REFERENCES_PER_TEST, SAME_POSE,
-    SIMILAR_SIZE, STRIDE, TESTS_PER_INSTANCE,
+    CHALLENGE_REFERENCES, CHALLENGE_TESTS, FAIR_CHANCE, FEWEST_REFERENCES, FEWEST_TESTS,
+    MOST_ROUNDS, QUIET_ROUNDS, REFERENCES_PER_TEST, SAME_POSE, SECOND_LOOKS, SIMILAR_SIZE, STRIDE,
+    TESTS_PER_INSTANCE,
 };
 use crate::verify::{Candidate, Verifier};
 
@@ -25,6 +26,9 @@ struct ModelSearch<'a> {
     tested: Vec<Isometry3<f32>>,
     /// The poses that were chosen or promising in any round.
     found: Vec<Isometry3<f32>>,
+    /// The rejected poses that had a second look, and how many candidates were considered for one.
+    retried: Vec<Isometry3<f32>>,
+    considered: usize,
     /// Rounds since the last new one.
     quiet: usize,
 }
@@ -45,12 +49,21 @@ pub(crate) fn search(
         selection.extend(candidates);
         let new: Vec<_> =
             searches.iter_mut().flat_map(|search| search.take_note(selection)).collect();
-        if searches.iter().all(|search| search.quiet >= QUIET_ROUNDS) {
+        let near_misses: Vec<_> =
+            searches.iter_mut().flat_map(|search| search.near_misses(selection)).collect();
+        if new.is_empty()
+            && near_misses.is_empty()
+            && searches.iter().all(|search| search.quiet >= QUIET_ROUNDS)
+        {
             break;
         }
-        let challengers = new.par_iter().flat_map(|(holder, candidate)| {
-            searches.par_iter().flat_map_iter(|search| search.challenge(holder, candidate))
-        });
+        let challenges =
+            new.par_iter().flat_map(|held| searches.par_iter().map(move |search| (search, held)));
+        let own = |model: usize| searches.iter().find(|search| search.verifier.index == model);
+        let retries = near_misses.par_iter().filter_map(|held| Some((own(held.0.index)?, held)));
+        let challengers = challenges
+            .chain(retries)
+            .flat_map_iter(|(search, (holder, held))| search.challenge(holder, held, selection));
         selection.extend(challengers.collect());
     }
     Ok(())
@@ -67,6 +80,8 @@ impl<'a> ModelSearch<'a> {
             has_voted,
             tested: Vec::new(),
             found: Vec::new(),
+            retried: Vec::new(),
+            considered: 0,
             quiet: 0,
         }
     }
@@ -110,30 +125,65 @@ impl<'a> ModelSearch<'a> {
         new
     }
 
-    /// Tries this model on a detection's points alone. They do not vote again, so without this a
-    /// near twin, or a better pose, that the first votes missed would never be tested.
-    fn challenge(&self, holder: &Verifier<'_>, held: &Candidate) -> Vec<Candidate> {
-        const REFERENCES: usize = 16;
-        const TESTS: usize = 2;
+    /// The best of this model's new candidates that have a chance, at places that nothing holds.
+    fn near_misses(&mut self, selection: &Selection<'_>) -> Vec<(Verifier<'a>, Candidate)> {
+        let new =
+            std::mem::replace(&mut self.considered, selection.candidates.len())..self.considered;
+        let own = new.filter(|&index| selection.candidates[index].model == self.verifier.index);
+        let mut own: Vec<_> = own.map(|index| (selection.verdict(index).score, index)).collect();
+        own.retain(|&(score, index)| {
+            score > FAIR_CHANCE && selection.chosen_rival(index).is_none()
+        });
+        own.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut chosen = Vec::new();
+        for candidate in own.iter().map(|&(_, index)| &selection.candidates[index]) {
+            let is_near = |pose: &Isometry3<f32>| {
+                (pose.translation.vector - candidate.pose.translation.vector).norm()
+                    < 0.3 * self.verifier.model.size
+            };
+            if self.quiet < QUIET_ROUNDS
+                && chosen.len() < SECOND_LOOKS
+                && !self.retried.iter().any(is_near)
+            {
+                self.retried.push(candidate.pose);
+                chosen.push((self.verifier, candidate.clone()));
+            }
+        }
+        chosen
+    }
+
+    /// Tries this model on the points about a candidate alone, where clutter drowns no votes. Without
+    /// this a near twin, or a better pose, that the first votes missed would never be tested.
+    fn challenge(
+        &self,
+        holder: &Verifier<'_>,
+        held: &Candidate,
+        selection: &Selection<'_>,
+    ) -> Vec<Candidate> {
         let (own, other) = (self.verifier.model, holder.model);
         if own.diameter.max(other.diameter) > SIMILAR_SIZE * own.diameter.min(other.diameter) {
             return Vec::new();
         }
-        let (into_body, reach) = (
-            Motion::new(&held.pose.inverse()),
-            2.0 * held.comparison.tolerance + holder.layer.size,
-        );
-        let lies_on_it = |surfel: &&Surfel| {
-            let contact = other.field.nearest(&into_body.point(&surfel.position));
-            contact.is_some_and(|contact| contact.squared_gap < reach * reach)
+        let into_body = Motion::new(&held.pose.inverse());
+        let is_own = |owner: usize| selection.candidates[owner].pose == held.pose;
+        let is_about = |(surfel, point): &(&Surfel, &u32)| {
+            other.field.nearest(&into_body.point(&surfel.position)).is_some()
+                && selection.owner(**point).is_none_or(is_own)
         };
-        let surfels: Vec<_> = self.sampled.surfels.iter().filter(lies_on_it).copied().collect();
-        let references: Vec<_> = some_of(&surfels, REFERENCES).copied().collect();
+        let about = self.sampled.surfels.iter().zip(&self.sampled.points).filter(is_about);
+        let surfels: Vec<_> = about.map(|(surfel, _)| *surfel).collect();
+        let references: Vec<_> = some_of(&surfels, CHALLENGE_REFERENCES).copied().collect();
         let mut hypotheses = hypotheses(&self.verifier, &surfels, &references);
         let sides = if self.verifier.scene.sensor.is_some() { 1 } else { 2 };
-        hypotheses.retain(|it| 2 * sides * it.inliers.len() > surfels.len());
+        hypotheses.retain(|it| 3 * sides * it.inliers.len() > surfels.len());
         let mut tested = Vec::from_iter((held.model == self.verifier.index).then_some(held.pose));
-        self.verify(&shortlist(&self.verifier, &hypotheses, surfels.len(), &mut tested, TESTS))
+        self.verify(&shortlist(
+            &self.verifier,
+            &hypotheses,
+            surfels.len(),
+            &mut tested,
+            CHALLENGE_TESTS,
+        ))
     }
 
     fn verify(&self, poses: &[Isometry3<f32>]) -> Vec<Candidate> {

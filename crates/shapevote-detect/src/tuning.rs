@@ -72,8 +72,14 @@ pub(crate) const FITTED_SURFELS: usize = 400;
 /// A pose with this much agreement has its near symmetries tried, and the best few rendered.
 pub(crate) const LOOKALIKE_AGREEMENT: f32 = 0.25;
 pub(crate) const RENDERED_LOOKALIKES: usize = 6;
-/// Under this score, a near symmetry is rendered only if it plainly fits more points.
+/// Under this score, a pose gets no second look, and a near symmetry of it is rendered only if that
+/// plainly fits more points.
 pub(crate) const FAIR_CHANCE: f64 = 0.02;
+/// Rejected poses of a model whose surroundings vote again by themselves, in each round.
+pub(crate) const SECOND_LOOKS: usize = 3;
+/// The references of such a local vote, and the hypotheses that it may have verified.
+pub(crate) const CHALLENGE_REFERENCES: usize = 32;
+pub(crate) const CHALLENGE_TESTS: usize = 2;
 /// Models that differ by less than this factor in diameter are tried on each other's detections.
 pub(crate) const SIMILAR_SIZE: f32 = 1.3;
 

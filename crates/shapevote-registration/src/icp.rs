@@ -19,7 +19,7 @@ const DAMPING: f64 = 2e-3;
 const FREE: f64 = 2e-3;
 
 /// Turns are measured by the travel of a point this many diameters out, about the typical radius.
-const LEVER: f32 = 0.3;
+pub const LEVER: f32 = 0.3;
 
 /// Fits a model's surface to surfels.
 #[derive(Clone, Copy)]

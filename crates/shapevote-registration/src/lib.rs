@@ -18,7 +18,7 @@ pub use refine::{Fit, Icp};
 /// The stages under ICP, for engines that fit many poses of one shape.
 pub mod stages {
     pub use crate::field::{ALIKE, Contact, Contacts, Field, REACH};
-    pub use crate::icp::{Fitter, Twist};
+    pub use crate::icp::{Fitter, LEVER, Twist};
     #[doc(hidden)]
     pub use crate::lanes::levels;
     pub use crate::lanes::{Batch, LANES, Vectors, lanes_in};

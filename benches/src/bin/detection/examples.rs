@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use shapevote::detect::{
-    Detector, DetectorOptions, ScoreExample, ScoreModel, ScoredPose, Viewpoint,
+    Detector, DetectorOptions, ScoreExample, ScoreModel, ScoredPose, Terms, Viewpoint,
 };
 use shapevote::geometry::{PointTree, diameter, stratified_indices};
 use shapevote::nalgebra::{Isometry3, Point3};
@@ -16,15 +16,18 @@ use crate::trials::{Trial, trial};
 /// and wrong if by more than the second. Those between teach nothing, and are left out.
 const RIGHT_AND_WRONG: [f64; 2] = [0.06, 0.12];
 
-/// So is a wrong pose that has nearly all its surface within this share of the size from the
-/// object's, as a box that is turned over has: the scan may well be unable to tell.
-const TWIN: f32 = 0.04;
+/// A pose with nearly all its surface within this share of the size from the object's, as a box that
+/// is turned over has, is right if it fits the scan as well as the true one does, and else left out.
+const TWIN: f32 = 0.045;
+
+/// Chance changes the agreement of a pose by this much.
+const CHANCE: f32 = 0.01;
 
 /// A pose that a better one outdoes is only reported if the search misses that one, so it counts less.
 const OUTDONE_WEIGHT: f32 = 0.2;
 
 /// One trial in this many is searched with no viewpoint.
-const BLIND: u64 = 7;
+const BLIND: u64 = 13;
 
 /// What a search of one trial teaches.
 pub(crate) struct Lesson {
@@ -50,15 +53,25 @@ pub(crate) fn lesson(data: &Path, seed: u64, score: &ScoreModel) -> Result<Lesso
     let surfaces = models.iter().map(Surface::new).collect::<Result<Vec<_>>>()?;
     let mut truths = Vec::new();
     for object in &objects {
-        let Ok(exact) = scan.score(&object.model.to_string(), &object.scene_from_model) else {
+        let Ok(mut exact) = scan.refine(&object.model.to_string(), &object.scene_from_model) else {
             continue;
         };
-        truths.push((object, detector.equivalent_poses(&exact, 90)?, false));
+        exact.scene_from_model = object.scene_from_model;
+        truths.push((
+            object,
+            detector.equivalent_poses(&exact, 90)?,
+            false,
+            agreement(&exact.evidence.terms),
+        ));
     }
     for pose in scan.candidates()? {
         let (surface, mut label) = (&surfaces[pose.model], Some(false));
-        for (_, poses, is_found) in truths.iter_mut().filter(|it| it.0.model == pose.model) {
-            match surface.label(poses, &pose.scene_from_model) {
+        for (_, poses, is_found, best) in truths.iter_mut().filter(|it| it.0.model == pose.model) {
+            match surface.label(
+                poses,
+                &pose.scene_from_model,
+                agreement(&pose.terms) > *best - CHANCE,
+            ) {
                 Some(true) => {
                     *is_found |= !pose.is_outdone && pose.score >= options.least_score;
                     label = Some(true);
@@ -74,6 +87,10 @@ pub(crate) fn lesson(data: &Path, seed: u64, score: &ScoreModel) -> Result<Lesso
     truths.retain(|it| it.0.unoccluded >= 0.5);
     (lesson.objects, lesson.found) = (truths.len(), truths.iter().filter(|it| it.2).count());
     Ok(lesson)
+}
+
+fn agreement(terms: &Terms) -> f32 {
+    terms.iter().find(|(name, _)| *name == "agreement").map_or(0.0, |(_, value)| value)
 }
 
 /// A model's points, to measure poses by.
@@ -104,7 +121,12 @@ impl Surface {
     }
 
     /// Whether a pose is right, given the true one and those that look the same; none if in doubt.
-    fn label(&self, truths: &[Isometry3<f64>], found: &Isometry3<f64>) -> Option<bool> {
+    fn label(
+        &self,
+        truths: &[Isometry3<f64>],
+        found: &Isometry3<f64>,
+        fits_as_well: bool,
+    ) -> Option<bool> {
         let few = || self.probes.iter().step_by(10);
         let error = |truth: &Isometry3<f64>| {
             let motion = truth.inv_mul(found);
@@ -120,7 +142,8 @@ impl Surface {
         let is_twin = || self.probes.iter().filter(is_off).nth(self.probes.len() / 100).is_none();
         match least {
             _ if least < RIGHT_AND_WRONG[0] => Some(true),
-            _ if least < RIGHT_AND_WRONG[1] || is_twin() => None,
+            _ if is_twin() => fits_as_well.then_some(true),
+            _ if least < RIGHT_AND_WRONG[1] => None,
             _ => Some(false),
         }
     }

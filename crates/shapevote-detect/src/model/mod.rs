@@ -10,11 +10,11 @@ mod symmetry;
 
 use std::f32::consts::TAU;
 
-use nalgebra::{Isometry3, Point3, UnitQuaternion};
+use nalgebra::{Isometry3, Matrix6, Point3, UnitQuaternion, Vector6};
 use shapevote_geometry::{OrientedBox, Shape};
 
 pub(crate) use pair_table::{PairTable, Vote, Voters};
-use shapevote_registration::stages::{Field, Surface};
+use shapevote_registration::stages::{Field, LEVER, Surface};
 pub(crate) use skin::Skins;
 pub(crate) use symmetry::{Roundness, Symmetries};
 
@@ -58,6 +58,8 @@ pub(crate) struct Model {
     pub(crate) probes: Vec<Batch>,
     /// More from both ends of its longest side, which is x.
     pub(crate) end_probes: Vec<Batch>,
+    /// How firmly its whole surface holds a pose.
+    pub(crate) stiffness: Matrix6<f32>,
     pub(crate) symmetries: Symmetries,
     pub(crate) voting_step: f32,
     pub(crate) pairs: PairTable,
@@ -101,6 +103,7 @@ impl Model {
         let ends: Vec<_> = samples.iter().filter(is_at_end).copied().collect();
         let end_probes =
             Batch::pack(fastrand::Rng::with_seed(0).choose_multiple(&ends, 2 * PROBES));
+        let stiffness = stiffness(samples.iter().copied(), diameter) / samples.len() as f32;
         let (voting_step, voters) = voters(&samples, surface.size * diameter);
         let largest_face = largest_face(&voters, surface.size * diameter) as f32 * sample_area;
         let field = Field::new(samples, step, surface.size * diameter);
@@ -121,6 +124,7 @@ impl Model {
             bounds,
             skins,
             end_probes,
+            stiffness,
             probes,
             symmetries,
             voting_step,
@@ -153,6 +157,17 @@ impl Model {
         (a.translation.vector - b.translation.vector).norm() < reach
             && self.symmetries.angle(&a.rotation, &b.rotation) < 2.0 * reach / self.diameter
     }
+}
+
+/// The matrix of point-to-plane ICP's normal equations, for surfels in the body frame of a model of
+/// this diameter (Gelfand et al. 2003).
+pub(crate) fn stiffness(surfels: impl Iterator<Item = Surfel>, diameter: f32) -> Matrix6<f32> {
+    let products = |Surfel { position, normal }: Surfel| {
+        let turn = position.coords.cross(&normal) / (LEVER * diameter);
+        let row = Vector6::new(turn.x, turn.y, turn.z, normal.x, normal.y, normal.z);
+        row * row.transpose()
+    };
+    surfels.map(products).sum()
 }
 
 fn bounding_box(shape: &Shape, surface: &Surface, scale: f64) -> OrientedBox {

@@ -94,8 +94,18 @@ impl ScoreModel {
                 _ => logarithms[term],
             }))
         };
-        use Check::{Background, Featureless, LooseFit, SeenThrough, SurfaceGoesOn, TooLittleSeen};
-        let checks = [Background, Featureless, LooseFit, SeenThrough, SurfaceGoesOn, TooLittleSeen];
+        use Check::{
+            Background, Featureless, LooseFit, OtherSize, SeenThrough, SurfaceGoesOn, TooLittleSeen,
+        };
+        let checks = [
+            Background,
+            Featureless,
+            LooseFit,
+            OtherSize,
+            SeenThrough,
+            SurfaceGoesOn,
+            TooLittleSeen,
+        ];
         let best = checks
             .map(|check| (mended(check), check))
             .into_iter()

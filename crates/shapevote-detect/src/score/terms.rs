@@ -68,7 +68,7 @@ terms! {
     /// The mean agreement of the covered pixels, from 1 for an exact fit.
     agreement: For(LooseFit), 0.2;
     /// The share of the covered pixels that have no reading.
-    blank: Context, 0.1;
+    blank: Against(SeenThrough), 0.1;
     /// The same where the model faces the sensor, away from the outline.
     blank_facing: Against(SeenThrough), 0.03;
     /// Pixels that the sensor saw through, over the confirmed ones.
@@ -96,6 +96,12 @@ terms! {
     slope_error: Against(LooseFit), 0.05;
     /// The share by which the scan bends more or less than the model.
     bend_error: Against(LooseFit), 0.05;
+    /// The largest share by which the model would be stretched along an axis, to fit best.
+    stretch: Against(OtherSize), 0.03;
+    /// The squared residuals that this takes away, over those that it leaves.
+    stretch_gain: Against(OtherSize), 0.15;
+    /// The deviation that it leaves, over what the sensor accounts for.
+    stretched_misfit: Against(LooseFit), 0.2;
     /// The scan's small bends, over what the model leaves of them.
     fine_detail: For(Featureless), 0.2;
     /// Likewise its large ones.
@@ -106,8 +112,8 @@ terms! {
     surface_constraint: For(Featureless), 0.005;
     /// The same with the outline's edges.
     constraint: For(Featureless), 0.005;
-    /// The same for the softest motion alone.
-    least_constraint: For(Featureless), 0.003;
+    /// The share that they keep of the whole model's hold, for the motion that keeps least.
+    least_constraint: For(Featureless), 0.05;
 
     /// The share of the outline that has confirmed surface just inside.
     traced: For(TooLittleSeen), 0.3;
@@ -144,7 +150,7 @@ terms! {
     /// The same at the next side.
     second_side: For(TooLittleSeen), 0.2;
 
-    /// The share of the model's surroundings that is one support plane.
+    /// The share of the outline that has the support plane just beyond it.
     support: Context, 0.3;
     /// The share of the confirmed points that this plane explains as well.
     on_support: Against(Background), 0.05;

@@ -221,7 +221,7 @@ impl<'a> Selection<'a> {
     }
 
     /// What runs on beyond a candidate is excused where it is another object, and no rival.
-    fn verdict(&self, index: usize) -> Verdict {
+    pub(crate) fn verdict(&self, index: usize) -> Verdict {
         let (candidate, known) = (&self.candidates[index], std::cell::RefCell::new(Vec::new()));
         let is_neighbour = |owner: usize| {
             let mut known = known.borrow_mut();

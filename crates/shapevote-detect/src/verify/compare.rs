@@ -1,14 +1,14 @@
 //! Render and compare: all the evidence for one pose. Time is linear in the model's triangles and
 //! in the pixels of its box.
 
-use nalgebra::{Isometry3, Matrix6, Vector6};
+use nalgebra::{Isometry3, Matrix6};
 use shapevote_registration::stages::{Surfel, some_of};
 
 use super::outline::Outline;
 use super::support::{SupportPlane, fitted};
 use super::surface::{Fit, READABLE};
 use super::window::Window;
-use crate::model::Model;
+use crate::model::{Model, stiffness};
 use crate::scene::View;
 use crate::score::Terms;
 
@@ -17,6 +17,9 @@ const INLIERS: usize = 128;
 
 /// A pixel by which the scan overruns the outline costs this much agreement.
 const OVERRUN: f32 = 0.5;
+
+/// A stiffness under this is that of facets and noise.
+const SLACK: f32 = 0.004;
 
 /// A posed model against the scan.
 #[derive(Debug, Clone, Default)]
@@ -45,31 +48,35 @@ impl Comparison {
         terms.girth = model.size / model.diameter;
         terms.is_one_scan = model.is_partial.into();
         let agreement = fit.measure(&window, model, &mut terms);
+        super::stretch::measure(&window, model, &fit, &mut terms);
         let confirmed: Vec<_> =
             window.covered.iter().filter(|at| fit.confirms(at) && at.facing > READABLE).collect();
         let pixel_area = window.pixel.powi(2);
         let visible = confirmed.iter().map(|at| pixel_area / at.facing).sum::<f32>() / model.area;
         let confirmed: Vec<_> = some_of(&confirmed, INLIERS).copied().collect();
         let support = SupportPlane::find(&window, &fit);
+        let (outline, edges) = Outline::new(&window, model, &fit, support.as_ref());
+        terms.support = outline.share_on_support();
         support
             .iter()
             .for_each(|plane| plane.measure(&window, model, &fit, &confirmed, &mut terms));
-        let (outline, edges) = Outline::new(&window, model, &fit, support.as_ref());
         let flatness = fitted(confirmed.iter().map(|at| window.scan[at.pixel as usize]));
         terms.relief =
             flatness.map_or(0.0, |(_, deviation)| deviation / (terms.misfit * model.size));
         terms.visible = visible.min(1.0);
-        let surface = stiffness(
-            &window,
-            model,
-            confirmed.iter().map(|at| Surfel { position: at.point, normal: at.normal }),
-        );
-        let surface = surface / (confirmed.len() as f32 + 1.0);
+        let in_body = |Surfel { position, normal }: Surfel| Surfel {
+            position: window.camera_from_body.inverse_transform_point(&position),
+            normal: window.camera_from_body.inverse_transform_vector(&normal),
+        };
+        let surfels =
+            confirmed.iter().map(|at| in_body(Surfel { position: at.point, normal: at.normal }));
+        let surface = stiffness(surfels, model.diameter) / (confirmed.len() as f32 + 1.0);
         // An edge is placed to a pixel, a surface to its noise: it counts as a strip of a few pixels.
         let weight = 3.0 * outline.length / terms.pixels;
-        let both = surface + stiffness(&window, model, edges.into_iter()) * weight;
-        terms.surface_constraint = softest(&surface, model).1;
-        (terms.least_constraint, terms.constraint) = softest(&both, model);
+        let both = surface + stiffness(edges.into_iter().map(in_body), model.diameter) * weight;
+        terms.surface_constraint = constraint(&surface, model);
+        terms.constraint = constraint(&both, model);
+        terms.least_constraint = least_share(&both, &model.stiffness).unwrap_or(0.0);
         let inliers = confirmed.iter().map(|at| window.indices[at.pixel as usize]).collect();
         Some(Self {
             terms,
@@ -83,7 +90,7 @@ impl Comparison {
     }
 
     /// Marks a comparison whose view was made up, so that free space is less sure.
-    pub(super) fn from_any_side(mut self) -> Self {
+    pub(super) fn with_no_view(mut self) -> Self {
         self.terms.has_no_view = 1.0;
         self
     }
@@ -110,26 +117,24 @@ impl Comparison {
     }
 }
 
-/// The matrix of point-to-plane ICP's normal equations (Gelfand et al. 2003).
-fn stiffness(
-    window: &Window,
-    model: &Model,
-    surfels: impl Iterator<Item = Surfel>,
-) -> Matrix6<f32> {
-    let (centre, lever) = (window.camera_from_body.translation.vector, 0.3 * model.diameter);
-    let products = |Surfel { position, normal }: Surfel| {
-        let turn = (position.coords - centre).cross(&normal) / lever;
-        let row = Vector6::new(turn.x, turn.y, turn.z, normal.x, normal.y, normal.z);
-        row * row.transpose()
-    };
-    surfels.map(products).sum()
-}
-
-/// The stiffness of the softest motion that changes the pose, and the geometric mean of three.
-fn softest(matrix: &Matrix6<f32>, model: &Model) -> (f32, f32) {
+/// The geometric mean of the stiffness of the three softest motions that change the pose.
+fn constraint(matrix: &Matrix6<f32>, model: &Model) -> f32 {
     let eigen = matrix.try_symmetric_eigen(1e-6, 200);
     let mut values: [f32; 6] = eigen.map_or([0.0; 6], |eigen| eigen.eigenvalues.into());
     values.sort_by(f32::total_cmp);
     let values = &values[model.symmetries.roundness.free_motions()..][..3];
-    (values[0].max(0.0), values.iter().map(|value| value.max(0.0) + 1e-3).product::<f32>().cbrt())
+    values.iter().map(|value| value.max(0.0) + SLACK / 4.0).product::<f32>().cbrt()
+}
+
+/// The least ratio of two stiffnesses over all motions. A motion that the whole model leaves free,
+/// as a nearly round one does its roll, gives 1.
+fn least_share(seen: &Matrix6<f32>, whole: &Matrix6<f32>) -> Option<f32> {
+    let slack = Matrix6::identity() * SLACK;
+    let root = (whole + slack).cholesky()?.l().try_inverse()?;
+    Some(
+        (root * (seen + slack) * root.transpose())
+            .try_symmetric_eigen(1e-6, 200)?
+            .eigenvalues
+            .min(),
+    )
 }

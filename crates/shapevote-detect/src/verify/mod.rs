@@ -3,6 +3,7 @@
 mod compare;
 mod lookalikes;
 mod outline;
+mod stretch;
 mod support;
 mod surface;
 #[cfg(test)]
@@ -95,7 +96,7 @@ impl<'a> Verifier<'a> {
             Some(view) => Comparison::new(view, self.model, pose),
             None => (self.local_view(pose))
                 .and_then(|view| Comparison::new(&view, self.model, pose))
-                .map(Comparison::from_any_side),
+                .map(Comparison::with_no_view),
         };
         Candidate {
             model: self.index,

@@ -6,7 +6,7 @@ use shapevote_registration::stages::Surfel;
 
 use super::support::SupportPlane;
 use super::surface::Fit;
-use super::window::{Covered, Window};
+use super::window::{Covered, MOST_REACH, Window};
 use crate::model::Model;
 use crate::score::Terms;
 
@@ -41,7 +41,9 @@ struct Probe {
     flush_to: u8,
     /// Whether it goes on to the last step with no edge or crease, in that plane or curving.
     is_smooth: bool,
-    /// Whether it meets the support plane.
+    /// Whether the first reading beyond lies in the support plane, and whether the model meets that
+    /// plane at an angle.
+    is_over_support: bool,
     is_grounded: bool,
     /// The scan's point where it has run on to.
     beyond: u32,
@@ -97,6 +99,11 @@ impl Outline {
             probes.push(probe);
         }
         (Self { probes, reach: window.reach as u8, length: step as f32 }, edges)
+    }
+
+    pub(super) fn share_on_support(&self) -> f32 {
+        self.probes.iter().filter(|at| at.is_over_support).count() as f32
+            / (self.probes.len() as f32 + 1.0)
     }
 
     /// Fills in the terms of the outline, and returns the pixels by which the scan overruns it.
@@ -175,11 +182,16 @@ impl Probe {
             blank_at: NEVER,
             flush_to: 0,
             is_smooth: false,
+            is_over_support: (2..=window.reach)
+                .map(|step| window.scan[pixel(step as f32)])
+                .find(|seen| seen.z > 0.0)
+                .zip(support)
+                .is_some_and(|(seen, plane)| plane.holds(&seen)),
             is_grounded: false,
             beyond: 0,
         };
         let Some(anchor) = anchor else { return probe };
-        let (mut is_flush, mut path) = (anchor.facing > FACING, [None; 14]);
+        let (mut is_flush, mut path) = (anchor.facing > FACING, [None; MOST_REACH + 1]);
         let mut steps = 0;
         for step in 1..=window.reach {
             let pixel = pixel(step as f32);

@@ -14,7 +14,7 @@ const POINTS: usize = 192;
 const TRIALS: usize = 32;
 
 /// Nothing is seen behind a support, so a point behind a plane counts as this many against it.
-const BEHIND: f32 = 2.0;
+const BEHIND: f32 = 4.0;
 
 /// A plane with a smaller share of the points is chance.
 const LEAST_SHARE: f32 = 0.1;
@@ -26,7 +26,6 @@ const SAMPLES: usize = 600;
 pub(super) struct SupportPlane {
     plane: Surfel,
     thickness: f32,
-    share: f32,
 }
 
 impl SupportPlane {
@@ -66,14 +65,14 @@ impl SupportPlane {
         };
         let plane = fitted(on(best).copied())?.0;
         let share = on(plane).count() as f32 / POINTS as f32;
-        (share > LEAST_SHARE).then_some(Self { plane, thickness, share })
+        (share > LEAST_SHARE).then_some(Self { plane, thickness })
     }
 
     pub(super) fn holds(&self, point: &Point3<f32>) -> bool {
         self.plane.height_of(point).abs() < self.thickness
     }
 
-    /// Fills in the terms of the support. `confirmed` is an even sample of the confirmed pixels.
+    /// Fills in the other terms of the support, once its share is in. `confirmed` is an even sample of the confirmed pixels.
     pub(super) fn measure(
         &self,
         window: &Window,
@@ -84,7 +83,6 @@ impl SupportPlane {
     ) {
         let held = confirmed.iter().filter(|at| self.holds(&window.scan[at.pixel as usize]));
         terms.on_support = held.count() as f32 / (confirmed.len() as f32 + 1.0);
-        terms.support = self.share;
         let body_from_camera = window.camera_from_body.inverse();
         let plane = Surfel {
             position: body_from_camera * self.plane.position,
@@ -92,7 +90,7 @@ impl SupportPlane {
         };
         let samples = || some_of(model.field.samples(), SAMPLES).map(|sample| sample.position);
         let lowest = samples().map(|at| plane.height_of(&at)).fold(f32::MAX, f32::min);
-        terms.sunk = self.share * (-lowest / fit.tolerance).max(0.0);
+        terms.sunk = terms.support * (-lowest / fit.tolerance).max(0.0);
         let feet: Vec<_> =
             samples().filter(|at| plane.height_of(at) < lowest + fit.tolerance).collect();
         let [across, along] = tangents(&plane.normal);

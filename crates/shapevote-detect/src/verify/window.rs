@@ -10,9 +10,12 @@ use crate::scene::{Resolution, View};
 const MOST_COVERED: f32 = 14_000.0;
 const MOST_PIXELS: f32 = 250_000.0;
 
-/// The scan is looked at for this many sizes beyond the outline, but for this range of pixels.
+/// The scan is looked at for this many sizes beyond the outline, or this many deviations of its
+/// noise, so that a crease shows; but for a range of pixels.
 const REACH: f32 = 0.06;
-const REACH_PIXELS: [f32; 2] = [6.0, 12.0];
+const REACH_DEVIATIONS: f32 = 14.0;
+const LEAST_REACH: usize = 6;
+pub(super) const MOST_REACH: usize = 18;
 
 /// Seen more obliquely than this cosine, a distance along the normal says little.
 const GRAZING: f32 = 0.3;
@@ -73,7 +76,8 @@ impl Window {
             .max((resolution.spacing / finest).round())
             .min(1e6);
         let pixel = stride * finest;
-        let reach = (REACH * model.size / pixel).clamp(REACH_PIXELS[0], REACH_PIXELS[1]).round();
+        let reach = (REACH * model.size).max(REACH_DEVIATIONS * resolution.noise) / pixel;
+        let reach = (reach as usize).clamp(LEAST_REACH, MOST_REACH) as f32;
         let corner = low.map(|at| (at - (reach + 2.0) * stride).floor());
         let size = ((high - corner) / stride).map(|side| (side + reach) as usize + 4);
         let camera = Camera::new(

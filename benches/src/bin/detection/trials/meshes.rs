@@ -1,5 +1,7 @@
 //! Measuring and deforming meshes.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use shapevote::Mesh;
 use shapevote::geometry::diameter;
@@ -18,6 +20,13 @@ const MOST_GROWTH: f64 = 0.03;
 
 /// The fastest that a bend's phase changes along an axis, in radians a diameter.
 const BEND_RATE: f64 = 10.0;
+
+/// The most dents and lumps, and the deepest as a share of the diameter.
+const MOST_DENTS: usize = 5;
+const MOST_DENT: f64 = 0.07;
+
+/// Edges of this share of the diameter can follow a dent.
+const LONGEST_EDGE: f64 = 0.09;
 
 pub(super) fn size(mesh: &Mesh) -> f64 {
     f64::from(diameter(mesh.vertices()))
@@ -47,22 +56,56 @@ pub(super) fn stretched(mesh: &Mesh, factors: Vector3<f64>) -> Result<Mesh> {
     Ok(Mesh::new(&vertices, mesh.triangles().iter().map(wound).collect())?)
 }
 
-/// Bent by slow waves and resized, as an object differs from its scanned model. `severity` is
-/// from 0 to 1.
+/// Bent by slow waves, dented and resized, as an object differs from its scanned model. `severity`
+/// is from 0 to 1.
 pub(super) fn misshapen(mesh: &Mesh, severity: f64, dice: &mut Dice) -> Result<Mesh> {
     let (size, middle) = (size(mesh), middle(mesh));
     let growth =
-        (dice.offset(MOST_GROWTH).add_scalar(dice.between(-MOST_GROWTH, MOST_GROWTH))) * severity;
+        dice.offset(MOST_GROWTH).add_scalar(dice.between(-MOST_GROWTH, MOST_GROWTH)) * severity;
     let amplitude = severity * MOST_BEND * size * dice.between(0.3, 1.0);
     let waves = [(); 3].map(|()| (dice.offset(BEND_RATE / size), dice.between(-3.0, 3.0)));
-    let bent = |vertex| {
-        let point = mesh.to_world(vertex);
+    let places = mesh.sample(MOST_DENTS, dice.seed())?;
+    let count = dice.count(0..=MOST_DENTS);
+    let dent = |place| {
+        let (place, depth) =
+            (places.to_world(place), severity * size * dice.between(-MOST_DENT, MOST_DENT));
+        (place, size * dice.between(0.05, 0.2), (place.coords - middle).normalize() * depth)
+    };
+    let dents: Vec<_> = places.points().iter().take(count).map(dent).collect();
+    let bent = |point: &Point3<f64>| {
         let offset = point.coords - middle;
         let bend = Vector3::from(waves.map(|(wave, phase)| (wave.dot(&offset) + phase).sin()));
-        point + growth.component_mul(&offset) + amplitude * bend
+        let dented = dents.iter().map(|(place, width, depth)| {
+            depth * (-((point - place) / *width).norm_squared()).exp()
+        });
+        point + growth.component_mul(&offset) + amplitude * bend + dented.sum::<Vector3<f64>>()
     };
-    let vertices: Vec<_> = mesh.vertices().iter().map(bent).collect();
-    Ok(Mesh::new(&vertices, mesh.triangles().to_vec())?)
+    let (vertices, triangles) = subdivided(mesh, LONGEST_EDGE * size);
+    Ok(Mesh::new(&vertices.iter().map(bent).collect::<Vec<_>>(), triangles)?)
+}
+
+/// Halves edges until none is over `longest`. Both triangles of an edge do so, which leaves no crack.
+fn subdivided(mesh: &Mesh, longest: f64) -> (Vec<Point3<f64>>, Vec<[u32; 3]>) {
+    let mut vertices: Vec<_> = mesh.vertices().iter().map(|vertex| mesh.to_world(vertex)).collect();
+    let (mut open, mut done, mut middles) = (mesh.triangles().to_vec(), Vec::new(), HashMap::new());
+    while let Some(mut corners) = open.pop() {
+        let length = |at: usize| {
+            (vertices[corners[at] as usize] - vertices[corners[(at + 1) % 3] as usize]).norm()
+        };
+        let edge = (0..3).max_by(|&a, &b| length(a).total_cmp(&length(b))).unwrap_or(0);
+        if length(edge) <= longest {
+            done.push(corners);
+            continue;
+        }
+        corners.rotate_left(edge);
+        let [a, b, c] = corners;
+        let middle = *middles.entry([a.min(b), a.max(b)]).or_insert_with(|| {
+            vertices.push(vertices[a as usize].lerp(&vertices[b as usize], 0.5));
+            vertices.len() as u32 - 1
+        });
+        open.extend([[a, middle, c], [middle, b, c]]);
+    }
+    (vertices, done)
 }
 
 /// Draws meshes until one is plainly unlike all the `others`.

@@ -59,21 +59,21 @@ const CLUTTER: usize = usize::MAX;
 
 type Build = fn(&Path, &mut Dice) -> Result<Setup>;
 
-/// Each kind, and how many it has of any 40 consecutive seeds.
+/// Each kind, and how many it has of any 50 consecutive seeds.
 const KINDS: [(&str, u64, Build); 13] = [
     ("chunky", 2, bins::chunky),
     ("thin", 3, bins::thin),
     ("flat", 3, bins::flat),
-    ("packed", 3, packed::packed),
-    ("variants", 3, variants::variants),
+    ("packed", 6, packed::packed),
+    ("variants", 9, variants::variants),
     ("empty", 2, furniture::empty),
     ("mixed", 2, bins::mixed),
     ("table", 6, tables::table),
-    ("heap", 2, tables::heap),
-    ("copies", 1, tables::copies),
-    ("scanned-models", 3, tables::scanned_models),
-    ("real-frame", 6, tables::real_frame),
-    ("laser", 4, tables::laser),
+    ("heap", 4, tables::heap),
+    ("copies", 3, tables::copies),
+    ("scanned-models", 2, tables::scanned_models),
+    ("real-frame", 5, tables::real_frame),
+    ("laser", 3, tables::laser),
 ];
 
 /// Has no factor in common with the kinds' total, and so spreads each kind over the seeds.

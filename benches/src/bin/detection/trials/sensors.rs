@@ -75,7 +75,7 @@ pub(super) fn industrial(scan: Resolution, aim: &Aim, dice: &mut Dice) -> Result
     noise.baseline = (range * dice.sometimes(0.85, 0.05, 0.35)) as f32;
     noise.second_baseline = (range * dice.sometimes(0.2, 0.03, 0.2)) as f32;
     noise.flying = dice.sometimes(0.65, 0.05, 0.9) as f32;
-    noise.fattening = dice.sometimes(0.25, -0.8, 1.2) as f32;
+    noise.fattening = dice.sometimes(0.2, -0.6, 1.0) as f32;
     noise.edge_gap = dice.sometimes(0.2, 0.4, 2.0) as f32;
     noise.blotches = dice.sometimes(0.5, 0.05, 0.42).powi(2) as f32;
     noise.shiny_degrees = dice.sometimes(0.22, 35.0, 70.0) as f32;
@@ -87,10 +87,11 @@ pub(super) fn industrial(scan: Resolution, aim: &Aim, dice: &mut Dice) -> Result
 /// The faults of a Kinect or Xtion. The ranges span the `learn` frames of `tabletop`.
 pub(super) fn camera_noise(dice: &mut Dice) -> Noise {
     let mut noise = Noise::kinect(1000.0);
-    noise.speckle = dice.between(0.1, 0.5) as f32;
+    noise.speckle = dice.between(0.05, 0.5) as f32;
+    noise.step *= dice.pick(&[0.35, 1.0, 1.0]);
     noise.ripple = dice.scale(0.8, 3.2) as f32;
-    noise.ripple_pixels = dice.pick(&[4, 5, 5, 6, 6, 7, 8, 12]);
-    noise.blur_pixels = dice.pick(&[1, 2, 2, 3, 3, 4]);
+    noise.ripple_pixels = dice.pick(&[4, 5, 6, 6, 7, 8, 10, 14]);
+    noise.blur_pixels = dice.pick(&[1, 2, 3, 3, 4, 4, 5]);
     noise.jitter = dice.between(0.4, 1.0) as f32;
     noise.warp = dice.between(0.0, 2.5) as f32;
     noise.dropouts = dice.sometimes(0.2, 0.0, 0.005) as f32;
@@ -106,8 +107,13 @@ pub(super) fn camera_noise(dice: &mut Dice) -> Noise {
     noise.blotches = dice.sometimes(0.4, 0.0, 0.3).powi(2) as f32;
     noise.shiny_degrees = dice.sometimes(0.2, 55.0, 78.0) as f32;
     noise.translucency = dice.sometimes(0.2, 0.5, 5.0) as f32;
-    noise.blemishes = dice.sometimes(0.7, 0.5, 4.5) as f32;
+    noise.blemishes = dice.sometimes(0.6, 0.5, 3.0) as f32;
     noise.least_detail = dice.sometimes(0.6, 1.0, 3.5) as f32;
+    // Some drivers fill the holes.
+    if dice.chance(0.25) {
+        (noise.baseline, noise.second_baseline, noise.edge_gap) = (0.2 * noise.baseline, 0.0, 0.0);
+        (noise.grazing_degrees, noise.shiny_degrees, noise.blotches) = (0.0, 0.0, 0.0);
+    }
     noise
 }
 

@@ -26,13 +26,13 @@ const TWINS: [&[usize]; 9] = [
 ];
 
 /// The least and most by which a look-alike's dimension differs, as a share of it.
-const DIFFERENCE: [f64; 2] = [0.04, 0.25];
+const DIFFERENCE: [f64; 2] = [0.05, 0.3];
 
 pub(super) fn variants(data: &Path, dice: &mut Dice) -> Result<Setup> {
-    let (size, scan) = Resolution::with_size([55.0, 220.0], dice);
+    let (size, scan) = Resolution::with_size([45.0, 300.0], dice);
     let (mut family, mut layout) = (Vec::new(), Layout::Piled(dice.scale(0.15, 1.1)));
     let round = [Vector3::new(1.0, 1.0, 0.0), Vector3::z()];
-    match dice.count(0..=7) {
+    match dice.count(0..=9) {
         0 => {
             let twins = dice.pick(&TWINS).iter().map(|&number| catalogue::tless(data, number));
             let twins = twins.collect::<Result<Vec<_>>>()?;
@@ -60,10 +60,11 @@ pub(super) fn variants(data: &Path, dice: &mut Dice) -> Result<Setup> {
             family.push(part);
             layout = dice.pick(&[layout, Layout::Apart]);
         }
-        4 | 5 => {
+        4..=7 => {
             let part = catalogue::thin(dice.pick(&ThinPart::ALL[..6]), size, scan, dice)?;
             family.extend(resizings(&part, round, scan, dice)?);
             family.push(part);
+            layout = dice.pick(&[layout, Layout::Apart]);
         }
         _ => {
             let part = catalogue::chunky(data, size, dice)?;
