@@ -23,8 +23,10 @@ const TWIN: f32 = 0.045;
 /// Chance changes the agreement of a pose by this much.
 const CHANCE: f32 = 0.01;
 
-/// A pose that a better one outdoes is only reported if the search misses that one, so it counts less.
-const OUTDONE_WEIGHT: f32 = 0.2;
+/// A pose that a better one outdoes is only reported if the search misses that one, so it counts
+/// less. So does a hopeless one, of which a scan has hundreds.
+const OUTDONE_WEIGHT: f32 = 0.1;
+const HOPELESS: f64 = 0.003;
 
 /// One trial in this many is searched with no viewpoint.
 const BLIND: u64 = 13;
@@ -80,7 +82,8 @@ pub(crate) fn lesson(data: &Path, seed: u64, score: &ScoreModel) -> Result<Lesso
                 Some(false) => {}
             }
         }
-        let weight = if pose.is_outdone { OUTDONE_WEIGHT } else { 1.0 };
+        let is_minor = pose.is_outdone || (pose.score < HOPELESS && label == Some(false));
+        let weight = if is_minor { OUTDONE_WEIGHT } else { 1.0 };
         let example = |is_right| (ScoreExample { terms: pose.terms, is_right, weight }, pose);
         lesson.examples.extend(label.map(example));
     }

@@ -31,6 +31,9 @@ const PROBES: usize = 256;
 /// The share of its length that counts as an end.
 const END: f32 = 0.07;
 
+/// A motion of less stiffness is resisted only by a scanned model's flaws, or a needle's ends.
+const NEARLY_FREE: f32 = 0.02;
+
 /// With a face of this share of its surface, a model can show a scan little but that face.
 const FLAT_SHARE: f32 = 0.1;
 
@@ -49,6 +52,8 @@ pub(crate) struct Model {
     /// In the scaled model's own coordinates.
     pub(crate) bounding_box: OrientedBox,
     pub(crate) field: Field,
+    /// Whether it is a CAD mesh.
+    pub(crate) is_drawn: bool,
     /// Whether it is one scan of the object.
     pub(crate) is_partial: bool,
     pub(crate) skins: Skins,
@@ -60,6 +65,8 @@ pub(crate) struct Model {
     pub(crate) end_probes: Vec<Batch>,
     /// How firmly its whole surface holds a pose.
     pub(crate) stiffness: Matrix6<f32>,
+    /// How many motions it barely resists, up to three: a scanned can's roll is one.
+    pub(crate) free_motions: usize,
     pub(crate) symmetries: Symmetries,
     pub(crate) voting_step: f32,
     pub(crate) pairs: PairTable,
@@ -125,6 +132,9 @@ impl Model {
             skins,
             end_probes,
             stiffness,
+            free_motions: ascending_eigenvalues(&stiffness)[..3]
+                .partition_point(|&value| value < NEARLY_FREE),
+            is_drawn: surface.is_drawn,
             probes,
             symmetries,
             voting_step,
@@ -168,6 +178,14 @@ pub(crate) fn stiffness(surfels: impl Iterator<Item = Surfel>, diameter: f32) ->
         row * row.transpose()
     };
     surfels.map(products).sum()
+}
+
+/// Zeros if the matrix is not finite.
+pub(crate) fn ascending_eigenvalues(matrix: &Matrix6<f32>) -> [f32; 6] {
+    let eigen = matrix.try_symmetric_eigen(1e-6, 200);
+    let mut values: [f32; 6] = eigen.map_or([0.0; 6], |eigen| eigen.eigenvalues.into());
+    values.sort_by(f32::total_cmp);
+    values
 }
 
 fn bounding_box(shape: &Shape, surface: &Surface, scale: f64) -> OrientedBox {

@@ -33,8 +33,9 @@ const WAYS: [[isize; 2]; 4] = [[1, 0], [0, 1], [-1, 0], [0, -1]];
 /// A side of a pixel: its column and row, and an index into `WAYS`.
 type Crack = ([isize; 2], usize);
 
-/// Each edge surfel in the scene's frame, with the index of the scan's point there.
-pub(super) fn edges(image: &RangeImage, sensor: &SensorModel) -> Vec<(u32, Surfel)> {
+/// Each edge surfel in the scene's frame, with the index of the scan's point there; and how many pixels
+/// the edges typically stray from a straight line.
+pub(super) fn edges(image: &RangeImage, sensor: &SensorModel) -> (Vec<(u32, Surfel)>, f32) {
     let mut tracer = Tracer { image, sensor, sides: Vec::new() };
     let (width, height) = (image.camera.width() as isize, image.camera.height() as isize);
     let mut sides = vec![0; image.points.len()];
@@ -47,12 +48,17 @@ pub(super) fn edges(image: &RangeImage, sensor: &SensorModel) -> Vec<(u32, Surfe
         (0..width).filter_map(move |x| {
             let pixel = (y * width + x) as usize;
             let way = Some(tracer.sides[pixel]).filter(|&sides| sides != 0)?.trailing_zeros();
-            let Surfel { position, normal } = tracer.surfel(([x, y], way as usize))?;
+            let (Surfel { position, normal }, stray) = tracer.surfel(([x, y], way as usize))?;
             let (position, normal) = (scene_from_camera * position, scene_from_camera * normal);
-            Some((image.index(pixel), Surfel { position, normal }))
+            Some(((image.index(pixel), Surfel { position, normal }), stray))
         })
     };
-    (0..height).into_par_iter().with_min_len(16).flat_map_iter(in_row).collect()
+    let (edges, mut strays): (Vec<_>, Vec<f32>) =
+        (0..height).into_par_iter().with_min_len(16).flat_map_iter(in_row).unzip();
+    // The rest holds corners and curves too. The least 60 % of normal errors average 0.4 deviations.
+    strays.sort_unstable_by(f32::total_cmp);
+    strays.truncate(strays.len() * 3 / 5);
+    (edges, strays.iter().sum::<f32>() / strays.len().max(1) as f32 / 0.4)
 }
 
 struct Tracer<'a> {
@@ -148,8 +154,9 @@ impl Tracer<'_> {
         Some(self.image.points[self.pixel(at)?]).filter(|point| point.z > 0.0)
     }
 
-    /// In the camera's frame. None where the edge is too short or crooked to have a direction.
-    fn surfel(&self, crack: Crack) -> Option<Surfel> {
+    /// In the camera's frame, and the crack's distance from the edge's chord. None where
+    /// the edge is too short or crooked to have a direction.
+    fn surfel(&self, crack: Crack) -> Option<(Surfel, f32)> {
         let [(first, back), (last, on)] = [3, 1].map(|turn| self.follow(crack, turn));
         let middle = |([x, y], way): Crack| {
             Vector2::new(2 * x + WAYS[way][0], 2 * y + WAYS[way][1]).map(|at| at as f32 / 2.0)
@@ -179,7 +186,7 @@ impl Tracer<'_> {
             }
             None => contour,
         };
-        Some(Surfel { position, normal })
+        Some((Surfel { position, normal }, out.dot(&(middle(crack) - middle(first))).abs()))
     }
 
     /// If the points inside an edge are on a flat face, the normal of a wall at right angles to it.

@@ -37,11 +37,13 @@ const DENSEST_SPACINGS: f32 = 2.0;
 pub(crate) struct View {
     pub(crate) image: RangeImage,
     pub(crate) sensor: SensorModel,
+    /// The pixels by which its edges stray from a smooth line; 0 until they are traced.
+    pub(crate) raggedness: f32,
 }
 
 impl View {
     pub(crate) fn new(image: RangeImage, point: impl Fn(u32) -> Point3<f32>) -> Self {
-        Self { sensor: SensorModel::new(&image, point), image }
+        Self { sensor: SensorModel::new(&image, point), image, raggedness: 0.0 }
     }
 
     pub(crate) fn resolution_at(&self, place: &Point3<f32>) -> Resolution {
@@ -74,7 +76,7 @@ impl Scene {
             * sensor.map_or_else(|| scan.extent.spacing.min(densest()), |_| scan.extent.spacing);
         let view =
             scan.sensor.place().and_then(|place| image_of(shape, cloud, scale, &place, spacing));
-        let view = view.map(|image| View::new(image, point));
+        let mut view = view.map(|image| View::new(image, point));
         // An object whose centre is in the region reaches beyond it, and is judged by what is around.
         let margin = models.iter().map(|model| model.diameter).fold(0.0, f32::max);
         let region =
@@ -87,13 +89,14 @@ impl Scene {
             let cell = (CELL_SPACINGS * spacing).clamp(CELL * size, WIDEST_CELL * size);
             Fitted::new(cloud.points(), scale, wanted, cell, sensor)
         };
-        let trace = |view: &View| {
-            let mut edges = edges::edges(&view.image, &view.sensor);
+        let trace = |view: &mut View| {
+            let mut edges;
+            (edges, view.raggedness) = edges::edges(&view.image, &view.sensor);
             edges.retain(|(_, edge)| wanted(&edge.position));
             edges
         };
         let (fitted, edges): (Vec<_>, _) =
-            rayon::join(|| smallest.par_iter().map(fit).collect(), || view.as_ref().map(trace));
+            rayon::join(|| smallest.par_iter().map(fit).collect(), || view.as_mut().map(trace));
         let noise = |place: &Point3<f32>| Some(view.as_ref()?.resolution_at(place).noise);
         let finish = |fitted: Fitted| fitted.finish(point, edges.as_deref(), noise);
         let layers = fitted.into_par_iter().map(finish).collect();

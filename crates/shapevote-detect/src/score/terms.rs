@@ -52,8 +52,12 @@ terms! {
     noise: Context, 0.1;
     /// The share of that noise that adjacent pixels do not have in common.
     grain: Context, 0.3;
+    /// How far the scan's edges stray from a smooth line, in pixels.
+    raggedness: Context, 0.15;
     /// The model's size over its diameter.
     girth: Context, 0.2;
+    /// 1 if the model was scanned and not drawn, and so has errors of its own.
+    is_scanned: Context, 1.0;
     /// 1 if the model is one scan.
     is_one_scan: Context, 1.0;
     /// 1 if there is no range image, so that the view was made up.
@@ -77,8 +81,10 @@ terms! {
     seen_through: Against(SeenThrough), 0.004;
     /// The same from four pixels inside it.
     seen_through_deep: Against(SeenThrough), 0.004;
-    /// The largest patch of them, in pixels.
-    largest_hole: Against(SeenThrough), 4.0;
+    /// The same as `seen_through` over the misfit in pixels: a clean fit leaves no excuse.
+    plainly_seen_through: Against(SeenThrough), 0.03;
+    /// The largest patch of them, over the squared misfit.
+    largest_hole: Against(SeenThrough), 10.0;
     /// Readings just inside the model, over the confirmed ones.
     inside: Against(LooseFit), 0.01;
     /// Readings just in front of it, likewise.
@@ -138,13 +144,13 @@ terms! {
     /// The same for as far as is looked.
     flush_far: Against(SurfaceGoesOn), 0.01;
     /// The share at which it runs on with no edge or crease.
-    overrun: Against(SurfaceGoesOn), 0.01;
-    /// The worst overhang at one side of the model's box.
-    side_overhang: Against(SurfaceGoesOn), 0.15;
-    /// The worst overrun there.
-    side_overrun: Against(SurfaceGoesOn), 0.15;
-    /// The worst share that was seen through there.
-    side_seen_through: Against(SeenThrough), 0.15;
+    overrun: Against(SurfaceGoesOn), 0.1;
+    /// The worst overhang at one side of the model's box, over the misfit in pixels.
+    side_overhang: Against(SurfaceGoesOn), 0.3;
+    /// The worst overrun there, likewise.
+    side_overrun: Against(SurfaceGoesOn), 0.3;
+    /// The worst share that was seen through there, likewise.
+    side_seen_through: Against(SeenThrough), 0.3;
     /// The share of the outline that has an edge, at the side that has least.
     least_side: For(TooLittleSeen), 0.2;
     /// The same at the next side.
@@ -152,7 +158,7 @@ terms! {
 
     /// The share of the outline that has the support plane just beyond it.
     support: Context, 0.3;
-    /// The share of the confirmed points that this plane explains as well.
+    /// The share of the confirmed points that this plane explains as well, times its share.
     on_support: Against(Background), 0.05;
     /// How many tolerances the model reaches under it, times its share.
     sunk: Against(Background), 0.5;
@@ -160,4 +166,11 @@ terms! {
     contact: For(Background), 0.5;
     /// How far the model's feet then reach around its centre, in sizes.
     stance: For(Background), 0.05;
+}
+
+impl Terms {
+    /// The misfit in pixels, and no less than rounding leaves: the scale of what is no contradiction.
+    pub(crate) fn excuse(&self) -> f32 {
+        self.misfit * self.resolution + 0.05
+    }
 }

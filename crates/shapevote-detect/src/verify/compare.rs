@@ -8,7 +8,7 @@ use super::outline::Outline;
 use super::support::{SupportPlane, fitted};
 use super::surface::{Fit, READABLE};
 use super::window::Window;
-use crate::model::{Model, stiffness};
+use crate::model::{Model, ascending_eigenvalues, stiffness};
 use crate::scene::View;
 use crate::score::Terms;
 
@@ -45,6 +45,10 @@ impl Comparison {
         terms.resolution = model.size / window.pixel;
         terms.noise = window.resolution.noise / window.pixel;
         terms.grain = window.resolution.grain / (window.resolution.noise + 0.02 * window.pixel);
+        terms.raggedness = view.raggedness
+            * view.image.pixel_size(window.camera_from_body.translation.z)
+            / window.pixel;
+        terms.is_scanned = (!model.is_drawn).into();
         terms.girth = model.size / model.diameter;
         terms.is_one_scan = model.is_partial.into();
         let agreement = fit.measure(&window, model, &mut terms);
@@ -117,12 +121,10 @@ impl Comparison {
     }
 }
 
-/// The geometric mean of the stiffness of the three softest motions that change the pose.
+/// The geometric mean of the stiffness of the three softest motions, after those that even the whole
+/// model leaves free or nearly so.
 fn constraint(matrix: &Matrix6<f32>, model: &Model) -> f32 {
-    let eigen = matrix.try_symmetric_eigen(1e-6, 200);
-    let mut values: [f32; 6] = eigen.map_or([0.0; 6], |eigen| eigen.eigenvalues.into());
-    values.sort_by(f32::total_cmp);
-    let values = &values[model.symmetries.roundness.free_motions()..][..3];
+    let values = &ascending_eigenvalues(matrix)[model.free_motions..][..3];
     values.iter().map(|value| value.max(0.0) + SLACK / 4.0).product::<f32>().cbrt()
 }
 
@@ -131,10 +133,5 @@ fn constraint(matrix: &Matrix6<f32>, model: &Model) -> f32 {
 fn least_share(seen: &Matrix6<f32>, whole: &Matrix6<f32>) -> Option<f32> {
     let slack = Matrix6::identity() * SLACK;
     let root = (whole + slack).cholesky()?.l().try_inverse()?;
-    Some(
-        (root * (seen + slack) * root.transpose())
-            .try_symmetric_eigen(1e-6, 200)?
-            .eigenvalues
-            .min(),
-    )
+    Some(ascending_eigenvalues(&(root * (seen + slack) * root.transpose()))[0])
 }

@@ -41,7 +41,7 @@ struct Probe {
     flush_to: u8,
     /// Whether it goes on to the last step with no edge or crease, in that plane or curving.
     is_smooth: bool,
-    /// Whether the first reading beyond lies in the support plane, and whether the model meets that
+    /// Whether the readings beyond come down to the support plane, and whether the model meets that
     /// plane at an angle.
     is_over_support: bool,
     is_grounded: bool,
@@ -142,9 +142,10 @@ impl Outline {
             shares.sort_by(f32::total_cmp);
             shares
         };
-        terms.side_overhang = by_side(&|at| at.flush_to >= 3)[5];
-        terms.side_overrun = by_side(&|at| at.is_smooth || at.flush_to >= self.reach)[5];
-        terms.side_seen_through = by_side(&|at| at.is_seen_through)[5];
+        terms.side_overhang = by_side(&|at| at.flush_to >= 3)[5] / terms.excuse();
+        terms.side_overrun =
+            by_side(&|at| at.is_smooth || at.flush_to >= self.reach)[5] / terms.excuse();
+        terms.side_seen_through = by_side(&|at| at.is_seen_through)[5] / terms.excuse();
         [terms.least_side, terms.second_side, ..] = by_side(&Probe::is_closed);
         self.length * probes.iter().map(|at| f32::from(at.flush_to.saturating_sub(1))).sum::<f32>()
     }
@@ -182,11 +183,9 @@ impl Probe {
             blank_at: NEVER,
             flush_to: 0,
             is_smooth: false,
-            is_over_support: (2..=window.reach)
-                .map(|step| window.scan[pixel(step as f32)])
-                .find(|seen| seen.z > 0.0)
-                .zip(support)
-                .is_some_and(|(seen, plane)| plane.holds(&seen)),
+            is_over_support: support.is_some_and(|plane| {
+                plane.lies_beyond((1..=window.reach).map(|step| window.scan[pixel(step as f32)]))
+            }),
             is_grounded: false,
             beyond: 0,
         };

@@ -72,6 +72,14 @@ impl SupportPlane {
         self.plane.height_of(point).abs() < self.thickness
     }
 
+    /// Whether some of a run of pixels lie in the plane, with none behind it. Across a gap, such a
+    /// plane is rather the top of the next part.
+    pub(super) fn lies_beyond(&self, run: impl Iterator<Item = Point3<f32>> + Clone) -> bool {
+        let mut readings = run.filter(|point| point.z > 0.0);
+        readings.clone().all(|point| self.plane.height_of(&point) > -2.0 * self.thickness)
+            && readings.any(|point| self.holds(&point))
+    }
+
     /// Fills in the other terms of the support, once its share is in. `confirmed` is an even sample of the confirmed pixels.
     pub(super) fn measure(
         &self,
@@ -82,7 +90,7 @@ impl SupportPlane {
         terms: &mut Terms,
     ) {
         let held = confirmed.iter().filter(|at| self.holds(&window.scan[at.pixel as usize]));
-        terms.on_support = held.count() as f32 / (confirmed.len() as f32 + 1.0);
+        terms.on_support = terms.support * held.count() as f32 / (confirmed.len() as f32 + 1.0);
         let body_from_camera = window.camera_from_body.inverse();
         let plane = Surfel {
             position: body_from_camera * self.plane.position,

@@ -109,7 +109,8 @@ impl Fit {
         [terms.blank, terms.blank_facing] = blank.map(|count| count / all);
         (terms.inside, terms.buried) = (just_behind / seen, just_before / seen);
         (terms.misfit, terms.misfit_to_noise) = (misfit / model.size, misfit / self.expected);
-        terms.largest_hole = self.largest_hole(window);
+        terms.plainly_seen_through = terms.seen_through / terms.excuse();
+        terms.largest_hole = self.largest_hole(window) / terms.excuse().powi(2);
         terms.drifts_off = self.smooth_exits(window) / seen.sqrt();
         self.measure_shape(window, model, terms);
         agreement

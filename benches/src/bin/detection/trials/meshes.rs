@@ -84,6 +84,14 @@ pub(super) fn misshapen(mesh: &Mesh, severity: f64, dice: &mut Dice) -> Result<M
     Ok(Mesh::new(&vertices.iter().map(bent).collect::<Vec<_>>(), triangles)?)
 }
 
+/// With the roughness of a scan's mesh.
+pub(super) fn roughened(mesh: &Mesh, dice: &mut Dice) -> Result<Mesh> {
+    let depth = size(mesh) * dice.scale(0.0008, 0.004);
+    let vertices: Vec<_> =
+        mesh.vertices().iter().map(|at| mesh.to_world(at) + dice.offset(depth)).collect();
+    Ok(Mesh::new(&vertices, mesh.triangles().to_vec())?)
+}
+
 /// Halves edges until none is over `longest`. Both triangles of an edge do so, which leaves no crack.
 fn subdivided(mesh: &Mesh, longest: f64) -> (Vec<Point3<f64>>, Vec<[u32; 3]>) {
     let mut vertices: Vec<_> = mesh.vertices().iter().map(|vertex| mesh.to_world(vertex)).collect();

@@ -36,13 +36,22 @@ fn any_object(data: &Path, dice: &mut Dice) -> Result<Mesh> {
     if dice.chance(0.55) { Ok(catalogue::household(dice)) } else { shaped(data, dice) }
 }
 
-/// Up to `most` misshapen copies of each model that is present. The first always is.
-fn instances(models: &[Mesh], most: usize, dice: &mut Dice) -> Result<Vec<Thing>> {
+/// The object that a model stands for. Either it is misshapen, or the model is, as a scanned one is.
+fn real_thing(model: &mut Mesh, severity: f64, dice: &mut Dice) -> Result<Mesh> {
+    let other = meshes::misshapen(model, severity, dice)?;
+    if dice.chance(0.35) {
+        return Ok(other);
+    }
+    Ok(std::mem::replace(model, meshes::roughened(&other, dice)?))
+}
+
+/// Up to `most` copies of each model that is present. The first always is.
+fn instances(models: &mut [Mesh], most: usize, dice: &mut Dice) -> Result<Vec<Thing>> {
     let (mut things, severity) = (Vec::new(), dice.sometimes(0.9, 0.0, 1.0));
     let absent = ABSENT * models.len() as f64 / (models.len() - 1).max(1) as f64;
-    for (number, model) in models.iter().enumerate() {
+    for (number, model) in models.iter_mut().enumerate() {
+        let real = real_thing(model, severity, dice)?;
         if number == 0 || !dice.chance(absent) {
-            let real = meshes::misshapen(model, severity, dice)?;
             things.extend(vec![(number, real); dice.count(most.div_ceil(2)..=most)]);
         }
     }
@@ -91,8 +100,8 @@ fn room(width: f64, dice: &mut Dice) -> Result<Stage> {
     Ok(stage)
 }
 
-fn set_table(data: &Path, models: Vec<Mesh>, copies: usize, dice: &mut Dice) -> Result<Setup> {
-    let mut things = instances(&models, copies, dice)?;
+fn set_table(data: &Path, mut models: Vec<Mesh>, copies: usize, dice: &mut Dice) -> Result<Setup> {
+    let mut things = instances(&mut models, copies, dice)?;
     things.extend(clutter(data, &models, dice.count(2..=7), dice)?);
     let width = floor_for(&things, dice.between(0.6, 1.25));
     let mut stage = room(width, dice)?;
@@ -140,8 +149,8 @@ fn heaped(models: Vec<Mesh>, mut things: Vec<Thing>, dice: &mut Dice) -> Result<
 }
 
 pub(super) fn heap(data: &Path, dice: &mut Dice) -> Result<Setup> {
-    let models = meshes::several(dice.count(2..=4), || any_object(data, dice))?;
-    let mut things = instances(&models, 4, dice)?;
+    let mut models = meshes::several(dice.count(2..=4), || any_object(data, dice))?;
+    let mut things = instances(&mut models, 4, dice)?;
     things.extend(clutter(data, &models, dice.count(1..=5), dice)?);
     heaped(models, things, dice)
 }
@@ -149,8 +158,9 @@ pub(super) fn heap(data: &Path, dice: &mut Dice) -> Result<Setup> {
 /// A heap of many copies of a cup or another package.
 pub(super) fn copies(_: &Path, dice: &mut Dice) -> Result<Setup> {
     let kinds = [Household::LiddedCup, Household::LiddedCup, Household::Carton, Household::Can];
-    let models = meshes::several(dice.count(1..=2), || Ok(dice.pick(&kinds).member(dice.seed())))?;
-    let real = meshes::misshapen(&models[0], dice.between(0.0, 1.0), dice)?;
+    let mut models =
+        meshes::several(dice.count(1..=2), || Ok(dice.pick(&kinds).member(dice.seed())))?;
+    let real = real_thing(&mut models[0], dice.between(0.0, 1.0), dice)?;
     heaped(models, vec![(0, real); dice.count(10..=15)], dice)
 }
 
@@ -175,13 +185,13 @@ pub(super) fn real_frame(data: &Path, dice: &mut Dice) -> Result<Setup> {
     let (mut stage, scanner) = Stage::in_frame(frame(data, dice)?, dice.seed())?;
     let (mut models, severity) = (Vec::new(), dice.sometimes(0.9, 0.0, 1.0));
     for _ in 0..2 {
-        let model = meshes::unlike(&models, || {
+        let mut model = meshes::unlike(&models, || {
             let mesh =
                 if dice.chance(0.3) { catalogue::household(dice) } else { shaped(data, dice)? };
             // Larger objects seldom find room between the real ones.
             meshes::resized(&mesh, meshes::size(&mesh).min(dice.between(130.0, 200.0)))
         })?;
-        let real = meshes::misshapen(&model, severity, dice)?;
+        let real = real_thing(&mut model, severity, dice)?;
         arrange(&mut stage, vec![(models.len(), real); dice.count(2..=3)], dice)?;
         models.push(model);
     }
@@ -199,6 +209,10 @@ pub(super) fn real_frame(data: &Path, dice: &mut Dice) -> Result<Setup> {
                 _ => shaped(data, dice),
             }
         })?);
+    }
+    // Nothing but the scan may tell the absent models from the present ones.
+    for model in &mut models[2..] {
+        real_thing(model, 0.3 * severity, dice)?;
     }
     let scanner = scanner.with_noise(sensors::camera_noise(dice));
     Ok(Setup { models, stage, scanner, style: Style::RealFrame })
