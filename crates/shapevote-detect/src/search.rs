@@ -12,8 +12,8 @@ use crate::score::ScoreModel;
 use crate::select::Selection;
 use crate::tuning::{
     CHALLENGE_REFERENCES, CHALLENGE_TESTS, FAIR_CHANCE, FEWEST_REFERENCES, FEWEST_TESTS,
-    MOST_ROUNDS, QUIET_ROUNDS, REFERENCES_PER_TEST, SAME_POSE, SECOND_LOOKS, SIMILAR_SIZE, STRIDE,
-    TESTS_PER_INSTANCE,
+    FINE_RESOLUTION, MOST_ROUNDS, MOST_TEST_FACTOR, QUIET_ROUNDS, REFERENCES_PER_TEST, SAME_POSE,
+    SECOND_LOOKS, SIMILAR_SIZE, STRIDE, TESTS_PER_INSTANCE,
 };
 use crate::verify::{Candidate, Verifier};
 
@@ -23,6 +23,7 @@ struct ModelSearch<'a> {
     score: &'a ScoreModel,
     sampled: SampledPoints,
     has_voted: Vec<bool>,
+    fewest_tests: usize,
     tested: Vec<Isometry3<f32>>,
     /// The poses that were chosen or promising in any round.
     found: Vec<Isometry3<f32>>,
@@ -72,12 +73,17 @@ pub(crate) fn search(
 impl<'a> ModelSearch<'a> {
     fn new(verifier: Verifier<'a>, score: &'a ScoreModel) -> Self {
         let sampled = SampledPoints::new(&verifier);
+        // The scene's origin is the median of its points.
+        let spacing = verifier.scene.resolution_at(&nalgebra::Point3::origin()).spacing;
+        let factor =
+            (FINE_RESOLUTION * spacing / verifier.model.size).powi(2).clamp(1.0, MOST_TEST_FACTOR);
         let has_voted = vec![false; sampled.points.len()];
         Self {
             verifier,
             score,
             sampled,
             has_voted,
+            fewest_tests: (FEWEST_TESTS as f32 * factor) as usize,
             tested: Vec::new(),
             found: Vec::new(),
             retried: Vec::new(),
@@ -101,7 +107,7 @@ impl<'a> ModelSearch<'a> {
         let [partners, references] =
             [&free, &fresh].map(|at| at.iter().map(|&at| surfels[at]).collect::<Vec<_>>());
         let hypotheses = hypotheses(&self.verifier, &partners, &references);
-        let budget = FEWEST_TESTS
+        let budget = self.fewest_tests
             + TESTS_PER_INSTANCE * self.found.len().saturating_sub(1)
             + references.len() / REFERENCES_PER_TEST;
         let poses =

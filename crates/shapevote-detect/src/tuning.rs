@@ -39,16 +39,13 @@ pub(crate) const COARSEST_SPACING: f32 = 0.05;
 /// One sampled point in this many is a reference in each round, a different one each time.
 pub(crate) const STRIDE: usize = 10;
 /// Where few points are left, more of them are references, up to this many.
-pub(crate) const FEWEST_REFERENCES: usize = 100;
+pub(crate) const FEWEST_REFERENCES: usize = 160;
 /// The search for a model ends after this many rounds in a row that find nothing new.
 pub(crate) const QUIET_ROUNDS: usize = 2;
 pub(crate) const MOST_ROUNDS: usize = 12;
 
 // From votes to hypotheses.
 
-/// Clusters of votes that get a rough ICP, for each reference, and at least.
-pub(crate) const CLUSTERS_PER_REFERENCE: f32 = 0.4;
-pub(crate) const FEWEST_CLUSTERS: usize = 24;
 /// Points that the rough ICP uses, its gates, and how near an inlier then is.
 pub(crate) const ROUGH_POINTS: usize = 96;
 pub(crate) const ROUGH_GATES: [f32; 4] = [0.07, 0.05, 0.035, 0.025];
@@ -59,8 +56,12 @@ pub(crate) const SLENDER: f32 = 0.65;
 // From hypotheses to candidates.
 
 /// A round verifies this many hypotheses, and one more for every so many references.
-pub(crate) const FEWEST_TESTS: usize = 8;
+pub(crate) const FEWEST_TESTS: usize = 12;
 pub(crate) const REFERENCES_PER_TEST: usize = 40;
+/// A model of fewer points across than this is quick to verify, and its votes say less. It gets as
+/// many more tests as it has fewer points, up to a factor.
+pub(crate) const FINE_RESOLUTION: f32 = 70.0;
+pub(crate) const MOST_TEST_FACTOR: f32 = 8.0;
 /// Where a model has been found, more are likely: each instance adds this many tests.
 pub(crate) const TESTS_PER_INSTANCE: usize = 3;
 /// Poses this near each other are one hypothesis.

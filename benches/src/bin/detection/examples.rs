@@ -25,7 +25,7 @@ const CHANCE: f32 = 0.01;
 
 /// A pose that a better one outdoes is only reported if the search misses that one, so it counts
 /// less. So does a hopeless one, of which a scan has hundreds.
-const OUTDONE_WEIGHT: f32 = 0.1;
+const OUTDONE_WEIGHT: f32 = 0.05;
 const HOPELESS: f64 = 0.003;
 
 /// One trial in this many is searched with no viewpoint.

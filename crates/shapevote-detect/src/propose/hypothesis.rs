@@ -6,9 +6,7 @@ use shapevote_registration::stages::{Batch, Motion, Sides, Surfel, some_of};
 
 use super::cluster::cluster;
 use crate::model::{Vote, Voters};
-use crate::tuning::{
-    CLUSTERS_PER_REFERENCE, FEWEST_CLUSTERS, ROUGH_GATES, ROUGH_POINTS, ROUGH_TOLERANCE, SAME_POSE,
-};
+use crate::tuning::{ROUGH_GATES, ROUGH_POINTS, ROUGH_TOLERANCE, SAME_POSE};
 use crate::verify::Verifier;
 
 /// A pose after the rough ICP.
@@ -26,10 +24,7 @@ pub(crate) fn hypotheses(
     references: &[Surfel],
 ) -> Vec<Hypothesis> {
     let voters = Voters::new(surfels);
-    let mut clusters = cluster(verifier.model, verifier.model.pairs.vote(references, &voters));
-    clusters.truncate(
-        ((references.len() as f32 * CLUSTERS_PER_REFERENCE) as usize).max(FEWEST_CLUSTERS),
-    );
+    let clusters = cluster(verifier.model, verifier.model.pairs.vote(references, &voters));
     let follow = |vote: &Vote| Hypothesis::new(verifier, surfels, &voters, vote.pose);
     let mut found: Vec<_> = clusters.par_iter().with_max_len(4).map(follow).collect();
     found.retain(|hypothesis| hypothesis.merit > 0.0);

@@ -9,16 +9,16 @@ use super::{ScoreModel, Terms};
 use crate::Error;
 
 /// Networks from different seeds, whose mean strays less than one does.
-const NETWORKS: u64 = 4;
-const STEPS: usize = 8000;
+const NETWORKS: u64 = 6;
+const STEPS: usize = 10_000;
 const BATCH: usize = 128;
 const RATE: f32 = 0.01;
 
 /// The share of each weight that is taken off a step, for each unit of the rate.
-const DECAY: f32 = 0.1;
+const DECAY: f32 = 0.04;
 
 /// Inputs are jittered by this many deviations, so that no one term is trusted too finely.
-const JITTER: f32 = 0.25;
+const JITTER: f32 = 0.15;
 
 /// A pose whose truth is known.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -106,6 +106,11 @@ terms! {
     stretch: Against(OtherSize), 0.03;
     /// The squared residuals that this takes away, over those that it leaves.
     stretch_gain: Against(OtherSize), 0.15;
+    /// The same over those that it leaves beyond the noise: another size then fits exactly, and a
+    /// flawed model still does not.
+    stretch_explains: Against(OtherSize), 0.3;
+    /// The stretch over the deviation that it leaves.
+    plain_stretch: Against(OtherSize), 0.1;
     /// The deviation that it leaves, over what the sensor accounts for.
     stretched_misfit: Against(LooseFit), 0.2;
     /// The scan's small bends, over what the model leaves of them.
@@ -164,6 +169,8 @@ terms! {
     sunk: Against(Background), 0.5;
     /// 1 if the model's lowest point just touches it.
     contact: For(Background), 0.5;
+    /// Whether it just misses it, as a model on a thicker or thinner part does, over the misfit in pixels.
+    hovers: Against(Background), 0.1;
     /// How far the model's feet then reach around its centre, in sizes.
     stance: For(Background), 0.05;
 }

@@ -17,6 +17,9 @@ const INDEPENDENT: f32 = 60.0;
 const POSE_DEVIATION: f32 = 0.1;
 const STRETCH_DEVIATION: f32 = 0.25;
 
+/// The variance that noise alone leaves, as a share of the squared expected residual.
+const NOISE: f32 = 0.1;
+
 /// One step of point-to-plane ICP with three scales beside the pose; fills in what it finds.
 pub(super) fn measure(window: &Window, model: &Model, fit: &Fit, terms: &mut Terms) {
     let body_from_camera = window.camera_from_body.inverse();
@@ -61,5 +64,8 @@ pub(super) fn measure(window: &Window, model: &Model, fit: &Fit, terms: &mut Ter
     };
     terms.stretch = step.fixed_rows::<3>(6).amax();
     terms.stretch_gain = rigid / stretched - 1.0;
-    terms.stretched_misfit = (stretched / (count + 1.0)).sqrt();
+    let left = stretched / (count + 1.0);
+    terms.stretched_misfit = left.sqrt();
+    terms.stretch_explains = terms.stretch_gain * left / ((left - NOISE).max(0.0) + 0.3 * NOISE);
+    terms.plain_stretch = terms.stretch / (terms.stretched_misfit + 0.05);
 }

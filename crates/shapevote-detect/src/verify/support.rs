@@ -19,6 +19,9 @@ const BEHIND: f32 = 4.0;
 /// A plane with a smaller share of the points is chance.
 const LEAST_SHARE: f32 = 0.1;
 
+/// A model more tolerances than this over the plane may well lie on something else.
+const NEAR: f32 = 7.0;
+
 /// Samples that the model's lowest point and feet are taken from.
 const SAMPLES: usize = 600;
 
@@ -110,6 +113,8 @@ impl SupportPlane {
         let stance =
             ways.into_iter().map(|way| reach(way).min(reach(-way))).fold(f32::MAX, f32::min);
         terms.contact = 1.0 / (1.0 + (lowest / fit.tolerance).powi(2));
+        let is_near = (lowest / fit.tolerance).abs() < NEAR;
+        terms.hovers = f32::from(is_near) * terms.support * (1.0 - terms.contact) / terms.excuse();
         terms.stance = terms.contact * (stance / model.size + 0.02).clamp(0.0, 0.2);
     }
 }

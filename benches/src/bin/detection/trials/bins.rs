@@ -96,6 +96,22 @@ pub(super) fn thin(_: &Path, dice: &mut Dice) -> Result<Setup> {
     })
 }
 
+/// Small polished parts, of which a scanner that smooths its depths reads only a stripe.
+pub(super) fn shiny(_: &Path, dice: &mut Dice) -> Result<Setup> {
+    let (size, mut scan) = Resolution::with_size([45.0, 110.0], dice);
+    scan.deviation = scan.pixel * dice.scale(0.05, 0.35);
+    let mut setup = of_one_class(Layout::Piled(dice.scale(0.08, 0.7)), scan, dice, |dice| {
+        let kind = dice.pick(&[ThinPart::Screw, ThinPart::Pin, ThinPart::Pin, ThinPart::Rod]);
+        Ok(kind.member(size, size / dice.scale(3.5, 8.0), dice.seed())?)
+    })?;
+    let noise = &mut setup.scanner.noise;
+    (noise.shiny_degrees, noise.blur_pixels) = (dice.between(25.0, 55.0) as f32, dice.count(1..=3));
+    noise.blemishes = (scan.pixel * dice.between(0.1, 0.7)) as f32;
+    noise.fattening = dice.between(-2.0, 0.3) as f32;
+    noise.edge_gap = dice.sometimes(0.6, 0.5, 2.0) as f32;
+    Ok(Setup { style: if dice.chance(0.6) { Style::Filtered } else { Style::Plain }, ..setup })
+}
+
 pub(super) fn flat(_: &Path, dice: &mut Dice) -> Result<Setup> {
     let (size, scan) = Resolution::with_size([32.0, 260.0], dice);
     let layout =

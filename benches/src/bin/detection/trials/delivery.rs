@@ -34,8 +34,8 @@ pub(super) fn deliver(kind: &'static str, setup: Setup, dice: &mut Dice) -> Resu
     }
     let scene = if setup.style != Style::RealFrame && dice.chance(MERGED) {
         merged(&setup, &image, &mut objects, dice)?.into()
-    } else if dice.chance(UNORGANISED / 2.0) {
-        voxel_filtered(&image, dice.between(1.5, 3.0))?.into()
+    } else if setup.style == Style::Filtered || dice.chance(UNORGANISED / 2.0) {
+        voxel_filtered(&image, dice.between(1.3, 2.6))?.into()
     } else if setup.style == Style::Clouds || dice.chance(UNORGANISED / 2.0) {
         cloud_from_origin(&points(&image)?)?.into()
     } else {

@@ -46,6 +46,8 @@ enum Style {
     Plain,
     /// The depth image is enlarged to twice its resolution.
     Upsampled,
+    /// The scene is a voxel-filtered cloud.
+    Filtered,
     /// Each model is one scan.
     ScannedModels,
     /// The stage is a real frame, so it has no second view.
@@ -59,10 +61,11 @@ const CLUTTER: usize = usize::MAX;
 
 type Build = fn(&Path, &mut Dice) -> Result<Setup>;
 
-/// Each kind, and how many it has of any 50 consecutive seeds.
-const KINDS: [(&str, u64, Build); 13] = [
+/// Each kind, and how many it has of any 54 consecutive seeds.
+const KINDS: [(&str, u64, Build); 14] = [
     ("chunky", 2, bins::chunky),
     ("thin", 3, bins::thin),
+    ("shiny", 4, bins::shiny),
     ("flat", 3, bins::flat),
     ("packed", 6, packed::packed),
     ("variants", 9, variants::variants),

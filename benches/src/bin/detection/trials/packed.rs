@@ -107,6 +107,12 @@ pub(super) fn packed(data: &Path, dice: &mut Dice) -> Result<Setup> {
     let floor = [span.x + margin, span.y + margin];
     let mut stage = furniture::workplace(floor, sides.z, scan, dice)?;
 
+    // A tray with a pocket for each part looks like a floor that they are sunk into.
+    if dice.chance(0.3) && sides.z > 20.0 * scan.deviation {
+        let [x, y] = floor.map(|side| side / 2.0);
+        stage.add_block([-x, -y, 0.0], [x, y, sides.z * dice.between(0.2, 0.65)])?;
+    }
+
     // A round part sinks into the groove, unless the gap is so wide that it would fall through.
     let is_nested = stacking == Stacking::Nested && gap < 0.5 * sides.y;
     let upper = if is_nested {
