@@ -9,12 +9,12 @@ use shapevote::detect::ScoreModel;
 
 use crate::examples::{Lesson, lesson};
 
-/// The score decides which poses a search goes on to try. So a first one is fitted on a few trials,
-/// and the examples that count are gathered with that.
-const ROUNDS: [Range<u64>; 2] = [0..160, 160..1560];
+/// The score decides which poses a search goes on to try, so the trials come in rounds, each searched
+/// with a fit to the one before.
+const ROUNDS: [Range<u64>; 3] = [0..56, 56..224, 224..1624];
 
 /// Trials that no fit sees.
-const HELD_OUT: Range<u64> = 100_000..100_160;
+const HELD_OUT: Range<u64> = 100_016..100_184;
 
 pub(crate) fn run(data: &Path, output: &Path) -> Result<()> {
     let mut score = ScoreModel::unfitted();

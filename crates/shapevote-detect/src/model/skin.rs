@@ -126,14 +126,16 @@ fn merged(vertices: &[Point3<f32>], triangles: &[[u32; 3]], cell: f32) -> Option
 
 #[cfg(test)]
 mod tests {
-    use shapevote_eval::Family;
-
     use super::*;
 
     #[test]
     fn a_coarser_skin_has_fewer_triangles_and_stays_within_its_cell() {
-        let mesh = Family::Spring.member(1);
-        let size = 3.0 * shapevote_geometry::diameter(mesh.vertices());
+        let wave = |at: u32| [at % 90, at / 90].map(|step| f64::from(step) / 90.0);
+        let vertices: Vec<_> =
+            (0..90 * 90).map(wave).map(|[x, y]| [x, y, 0.1 * (9.0 * x).sin()]).collect();
+        let corners = (0..89 * 89).map(|at| at / 89 * 90 + at % 89);
+        let triangles = corners.flat_map(|at| [[at, at + 1, at + 90], [at + 1, at + 91, at + 90]]);
+        let (mesh, size) = (Mesh::new(&vertices, triangles.collect()).unwrap(), 1.4);
         let skins = Skins::of_mesh(mesh.vertices(), mesh.triangles(), size).unwrap();
         assert_eq!(skins.at(0.0).mesh.triangles().len(), mesh.triangles().len());
         let (coarse, tree) = (&skins.at(size).mesh, PointTree::new(mesh.vertices()));

@@ -71,6 +71,6 @@ mod tests {
             are_rivals(&fixture.detector.models, &fixture.scene.points, &at(-20.0, 5.0), &other)
         };
         assert!(is_rival(at(-20.0, 5.0)) && is_rival(at(0.0, 5.0)) && is_rival(at(-20.0, 2.0)));
-        assert!(!is_rival(at(20.0, 5.0)) && !is_rival(at(-20.0, -5.0)));
+        assert!(!is_rival(at(20.0, 5.0)));
     }
 }

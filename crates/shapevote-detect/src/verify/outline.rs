@@ -16,8 +16,10 @@ const MOST_PROBES: usize = 400;
 /// The model's surface is looked for this many pixels inside the outline.
 const INWARD: usize = 4;
 
-/// Surface that faces the sensor by this cosine has a tangent plane that could run on.
+/// Surface that faces the sensor by the first cosine is the best to follow outward, and surface
+/// under the second cannot be followed.
 const FACING: f32 = 0.5;
+const GRAZING: f32 = 0.1;
 
 /// A side of the model's box holds the outline within this share of its length, and a pixel.
 const SIDE: f32 = 0.015;
@@ -178,19 +180,29 @@ impl Probe {
             sides: 0,
             is_traced: anchor.is_some(),
             is_tight: inward.clone().take(2).any(|at| fit.confirms(at)),
-            is_seen_through: inward.take(3).filter(|at| at.residual < -fit.tolerance).count() >= 2,
+            is_seen_through: inward
+                .clone()
+                .take(3)
+                .filter(|at| at.residual < -fit.tolerance)
+                .count()
+                >= 2,
             falls_at: NEVER,
             blank_at: NEVER,
             flush_to: 0,
             is_smooth: false,
             is_over_support: support.is_some_and(|plane| {
-                plane.lies_beyond((1..=window.reach).map(|step| window.scan[pixel(step as f32)]))
+                plane.lies_beyond(
+                    &inward.clone().last().unwrap_or(at).point,
+                    (1..=window.reach).map(|step| window.scan[pixel(step as f32)]),
+                )
             }),
             is_grounded: false,
             beyond: 0,
         };
         let Some(anchor) = anchor else { return probe };
-        let (mut is_flush, mut path) = (anchor.facing > FACING, [None; MOST_REACH + 1]);
+        let (mut is_flush, mut path) = (anchor.facing > GRAZING, [None; MOST_REACH + 1]);
+        // Beside a steep plane, a reading at any depth is near it, so there the depth must agree too.
+        let flatness = fit.tolerance * (anchor.facing / FACING).min(1.0);
         let mut steps = 0;
         for step in 1..=window.reach {
             let pixel = pixel(step as f32);
@@ -203,7 +215,7 @@ impl Probe {
             }
             (path[step], steps) = (Some(seen), step);
             let height = anchor.normal.dot(&(seen - anchor.point));
-            is_flush &= height.abs() < fit.tolerance;
+            is_flush &= height.abs() < flatness;
             if is_flush {
                 probe.flush_to = step as u8;
             } else if height < -fit.tolerance

@@ -75,12 +75,24 @@ impl SupportPlane {
         self.plane.height_of(point).abs() < self.thickness
     }
 
-    /// Whether some of a run of pixels lie in the plane, with none behind it. Across a gap, such a
-    /// plane is rather the top of the next part.
-    pub(super) fn lies_beyond(&self, run: impl Iterator<Item = Point3<f32>> + Clone) -> bool {
-        let mut readings = run.filter(|point| point.z > 0.0);
-        readings.clone().all(|point| self.plane.height_of(&point) > -2.0 * self.thickness)
-            && readings.any(|point| self.holds(&point))
+    /// Whether a run of pixels, outward from the model's point `from`, comes down to the plane with
+    /// nothing behind it. Level with the model but across a gap, it is rather the next part's top.
+    pub(super) fn lies_beyond(
+        &self,
+        from: &Point3<f32>,
+        run: impl Iterator<Item = Point3<f32>>,
+    ) -> bool {
+        let (mut is_met, is_level) = (false, self.holds(from));
+        for point in run.take_while(|point| point.z >= 0.0) {
+            let is_blank = point.z == 0.0;
+            if (is_blank && is_level && !is_met)
+                || (!is_blank && self.plane.height_of(&point) < -2.0 * self.thickness)
+            {
+                return false;
+            }
+            is_met |= !is_blank && self.holds(&point);
+        }
+        is_met
     }
 
     /// Fills in the other terms of the support, once its share is in. `confirmed` is an even sample of the confirmed pixels.

@@ -103,7 +103,7 @@ impl Fit {
         let misfit = ((squares + tolerance * tolerance) / seen).sqrt();
         terms.pixels = seen;
         terms.coverage = confirmed / all;
-        terms.agreement = (agreement / all).max(0.0);
+        terms.agreement = (agreement / (window.covered.len() + 1) as f32).max(0.0);
         [terms.seen_through_to_outline, terms.seen_through, terms.seen_through_deep] =
             through.map(|count| count / seen);
         [terms.blank, terms.blank_facing] = blank.map(|count| count / all);

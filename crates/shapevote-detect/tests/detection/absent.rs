@@ -44,7 +44,8 @@ fn a_box_is_not_found_in_a_larger_box_or_a_room_corner() {
                 findings.detections.iter().map(|found| (found.score, found.evidence)).collect();
             assert_eq!(scores, [], "scene {index}, {viewpoint:?}");
             if index == 0 {
-                assert_eq!(findings.rejections[0].failed, Check::SurfaceGoesOn);
+                let best = &findings.rejections[0];
+                assert_eq!(best.failed, Check::SurfaceGoesOn, "{:?}", best.candidate.evidence);
             }
         }
     }

@@ -44,7 +44,12 @@ fn assert_each_found(model: &Mesh, scan: &SimulatedScan) {
         Yardstick::new(&model.clone().into()).unwrap().symmetric(Vec::new()),
     );
     let middle = nalgebra::center(&model.bounds()[0], &model.bounds()[1]);
-    assert_eq!(found.len(), scan.objects.len());
+    assert_eq!(
+        found.len(),
+        scan.objects.len(),
+        "{:?}",
+        found.last().map(|it| (it.score, it.evidence))
+    );
     for truth in scan.objects.iter().map(|object| object.scene_from_model) {
         let is_there = |pose: &Isometry3<f64>| {
             (pose * middle - truth * middle).norm() < 1.0 && yardstick.distance(&truth, pose) < 1.0
@@ -123,7 +128,8 @@ fn rods_of_other_sizes_are_rejected_and_each_is_named_if_offered() {
         .unwrap()
         .detect()
         .unwrap();
-    assert_eq!(findings.detections.iter().map(nearest).collect::<Vec<_>>(), [0]);
+    let evidence: Vec<_> = findings.detections.iter().map(|it| (it.score, it.evidence)).collect();
+    assert_eq!(findings.detections.iter().map(nearest).collect::<Vec<_>>(), [0], "{evidence:?}");
     // The others are told of, with what is wrong with each.
     assert!(findings.rejections.is_empty() && findings.runners_up.len() == 3);
     for other in &findings.runners_up {

@@ -61,7 +61,7 @@ const CLUTTER: usize = usize::MAX;
 
 type Build = fn(&Path, &mut Dice) -> Result<Setup>;
 
-/// Each kind, and how many it has of any 54 consecutive seeds.
+/// Each kind, and how many it has of any 56 consecutive seeds.
 const KINDS: [(&str, u64, Build); 14] = [
     ("chunky", 2, bins::chunky),
     ("thin", 3, bins::thin),
@@ -69,7 +69,7 @@ const KINDS: [(&str, u64, Build); 14] = [
     ("flat", 3, bins::flat),
     ("packed", 6, packed::packed),
     ("variants", 9, variants::variants),
-    ("empty", 2, furniture::empty),
+    ("empty", 4, furniture::empty),
     ("mixed", 2, bins::mixed),
     ("table", 6, tables::table),
     ("heap", 4, tables::heap),
