@@ -26,19 +26,21 @@ pub(super) fn scans(
     count: usize,
 ) -> Result<Vec<Scan>, Error> {
     // Random points leave wider gaps than a sensor's rows do.
-    let gaps = std::sync::LazyLock::new(|| PointTree::new(&surface.points).spacing());
+    let gaps = || PointTree::new(&surface.points).spacing();
     let radius = surface.points.iter().map(|point| point.coords.norm()).fold(1.0, f32::max);
     let distance = USUAL_DISTANCE.max(2.0 * radius);
     let focal = PIXELS as f32 / 2.0 * (distance * distance - radius * radius).sqrt() / radius;
     let camera = Camera::centred([PIXELS; 2], focal.into())?;
     let mesh = mesh.filter(|mesh| mesh.triangles().len() <= MOST_TRIANGLES);
+    // No once-cell: a thread that waits for rayon work takes up other scans, and would wait on itself.
+    let known_gaps = mesh.is_none().then(gaps);
     let scan = |direction: Vector3<f32>| {
         let eye = Point3::from(direction * distance);
         let seen = mesh.map(|mesh| seen_points(mesh, surface, camera, &eye));
         // A sheet seen edge-on, or a wire, may fall between the pixels.
         match seen.filter(|seen| seen.len() >= PIXELS / 4) {
             Some(seen) => Scan::of(&seen, &eye, POINT_REACH * distance / focal, surface.size),
-            None => Scan::of(&surface.points, &eye, *gaps, surface.size),
+            None => Scan::of(&surface.points, &eye, known_gaps.unwrap_or_else(gaps), surface.size),
         }
     };
     Ok(directions(surface, count)?.into_par_iter().map(scan).collect())

@@ -239,3 +239,19 @@ fn a_library_of_one_class_knows_new_members_and_no_strangers() {
     assert!((10..30).filter(|&seed| is_unknown(Family::Gear, seed)).count() <= 1);
     assert!(is_unknown(Family::Bolt, 0));
 }
+
+#[test]
+fn training_on_clouds_ends_on_many_threads() {
+    let (sender, receiver) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        let cloud = |family: Family| {
+            let points = world_points(&family.member(0).sample(20_000, 0).unwrap());
+            Example::new(family.name(), PointCloud::new(&points).unwrap())
+        };
+        let examples = [Family::Bolt, Family::Gear].map(cloud);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(32).build().unwrap();
+        let train = |_| shapevote_library::Trainer::new().add(examples.clone());
+        sender.send(pool.install(|| (0..20).try_for_each(train)))
+    });
+    receiver.recv_timeout(std::time::Duration::from_secs(300)).unwrap().unwrap();
+}

@@ -21,8 +21,14 @@ fn examples(families: &[Family], each: u64) -> impl Iterator<Item = Example> {
 }
 
 /// Six members of every family.
-static LIBRARY: LazyLock<Library> =
-    LazyLock::new(|| Library::train(examples(&Family::ALL, 6)).unwrap());
+static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
+    // A thread and a pool of its own, so that it needs no thread that may be waiting for it.
+    let train = || {
+        let pool = rayon::ThreadPoolBuilder::new().build().unwrap();
+        pool.install(|| Library::train(examples(&Family::ALL, 6)).unwrap())
+    };
+    std::thread::spawn(train).join().unwrap()
+});
 
 fn pose(seed: u64) -> Isometry3<f64> {
     let mut rng = fastrand::Rng::with_seed(seed);
