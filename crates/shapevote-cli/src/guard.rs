@@ -110,7 +110,9 @@ fn check(path: &Path, kind: FileKind, inputs: &[impl AsRef<Path>]) -> Result<()>
     if !head.is_empty() && !kind.describes(path, &head) {
         return refuse("it is a file of another kind; choose another name, or delete it first");
     }
-    if Format::from_path(path).is_some_and(|format| Some(format) != kind.format()) {
+    // Files of all kinds are called `.bin`.
+    let named = Format::from_path(path).filter(|&format| format != Format::Kitti);
+    if named.is_some_and(|format| Some(format) != kind.format()) {
         return refuse("its extension is that of another format; choose another name");
     }
     Ok(())

@@ -96,3 +96,20 @@ fn version_help_and_completions_are_there() {
     assert!(run(&folder, "info --help").1.contains("Examples:"));
     assert!(run(&folder, "completions bash").1.contains("--threads"));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_that_does_not_fit_in_memory_is_an_error() {
+    let folder = folder();
+    let path = folder.path().join("large.pcd");
+    let header = "FIELDS x y z\nPOINTS 400000000\nDATA binary\n";
+    std::fs::write(&path, header).unwrap();
+    let file = std::fs::File::options().write(true).open(path).unwrap();
+    file.set_len(header.len() as u64 + 12 * 400_000_000).unwrap();
+    let script = "ulimit -v 2000000 && exec \"$0\" info --threads 1 large.pcd";
+    let mut shell = Command::new("sh");
+    shell.current_dir(&folder).args(["-c", script, env!("CARGO_BIN_EXE_shapevote")]);
+    let output = shell.output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("not enough memory"));
+}

@@ -129,11 +129,11 @@ struct Target<'a> {
 
 impl Layout {
     /// The `count` records that `data` holds.
-    pub(crate) fn decode(&self, data: &[u8], count: usize) -> Parts {
-        let (mut parts, run) = (self.allocate(count), records_a_piece(1));
+    pub(crate) fn decode(&self, data: &[u8], count: usize) -> Result<Parts, Error> {
+        let (mut parts, run) = (self.allocate(count)?, records_a_piece(1));
         let targets = targets(&mut parts, run).into_par_iter().enumerate();
         targets.for_each(|(index, target)| self.fill(data, index * run, target));
-        parts
+        Ok(parts)
     }
 
     /// Consumes `count` records of `size` bytes, for which `input` has room.
@@ -143,22 +143,22 @@ impl Layout {
         count: usize,
         size: usize,
     ) -> Result<Parts, Error> {
-        let mut parts = self.allocate(count);
+        let mut parts = self.allocate(count)?;
         let targets = targets(&mut parts, records_a_piece(size));
         input.for_each_piece([count, size], targets, |data, target| self.fill(data, 0, target))?;
         input.consume(count * size);
         Ok(parts)
     }
 
-    fn allocate(&self, count: usize) -> Parts {
+    fn allocate(&self, count: usize) -> Result<Parts, Error> {
         let mut parts = Parts::default();
         if self.points.iter().all(|column| column.scalar.fits_single()) {
-            parts.points.single = memory::zeros(count);
+            parts.points.single = memory::zeros(count)?;
         } else {
-            parts.points.double = memory::zeros(count);
+            parts.points.double = memory::zeros(count)?;
         }
-        parts.normals = memory::zeros(self.normals.map_or(0, |_| count));
-        parts
+        parts.normals = memory::zeros(self.normals.map_or(0, |_| count))?;
+        Ok(parts)
     }
 
     fn fill(&self, data: &[u8], first: usize, target: Target) {

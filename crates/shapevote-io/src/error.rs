@@ -41,6 +41,16 @@ pub enum Error {
          (--camera), that holds {{\"cam_K\": [fx, 0, cx, 0, fy, cy, 0, 0, 1], \"depth_scale\": 1}}"
     )]
     NoCamera,
+    /// The file is within the limits, but the system refused the memory for it.
+    #[error(
+        "there is not enough memory to read it ({} MB more were refused): crop or thin it out, or \
+         free some memory",
+        bytes.div_ceil(1_000_000)
+    )]
+    OutOfMemory {
+        /// The size of the block that was refused.
+        bytes: usize,
+    },
     /// An argument has an impossible value.
     #[error("{0}")]
     InvalidArgument(String),

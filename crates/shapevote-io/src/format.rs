@@ -31,6 +31,8 @@ pub enum Format {
     Png,
     /// A depth image of integers or floats. Needs the cargo feature `tiff`.
     Tiff,
+    /// A lidar scan of the KITTI data set: four `f32` a point, and no header.
+    Kitti,
 }
 
 /// Extensions of shape files that are not read, what they are, and what to do with them.
@@ -82,6 +84,7 @@ impl Format {
             "xyz" | "xyzn" | "xyzrgb" | "pts" | "csv" | "tsv" | "asc" | "txt" => Self::TextPoints,
             "png" => Self::Png,
             "tif" | "tiff" => Self::Tiff,
+            "bin" => Self::Kitti,
             _ => return None,
         })
     }
@@ -110,11 +113,13 @@ impl Format {
 
     /// By the extension, or else by the signature.
     pub(crate) fn of_file(path: &Path, head: &[u8]) -> Result<Self, Error> {
-        let format = Self::from_path(path).or_else(|| Self::from_signature(head));
+        let named = Self::from_path(path);
+        // Files of all kinds are called `.bin`.
+        let format = named.filter(|&it| it != Self::Kitti).or(Self::from_signature(head)).or(named);
         format.ok_or_else(|| {
             Error::Unsupported(foreign_advice(path).unwrap_or_else(|| {
                 "the format is unknown: the extension must be ply, pcd, off, obj, stl, gltf, glb, \
-                 las, npy, xyz, pts, csv, asc, txt, png or tiff"
+                 las, npy, bin, xyz, pts, csv, asc, txt, png or tiff"
                     .into()
             }))
         })

@@ -14,6 +14,13 @@ pub(crate) const HEAD: usize = 1 << 16;
 /// Bytes of binary records that one thread takes in at a time; they fit its second-level cache.
 const PIECE: usize = 1 << 18;
 
+/// The largest memory page of common systems.
+const LARGEST_PAGE: usize = 1 << 16;
+
+fn is_padding(bytes: &[u8]) -> bool {
+    bytes.iter().all(|byte| b"\0\n\r\x1a ".contains(byte))
+}
+
 /// How many records of `size` bytes make a piece of [`Input::for_each_piece`].
 pub(crate) fn records_a_piece(size: usize) -> usize {
     PIECE.div_ceil(size.max(1))
@@ -47,7 +54,7 @@ impl<'a> Input<'a> {
         if self.window.len() < wanted {
             let filled = wanted.max(2 * HEAD).min(self.remaining());
             if self.buffer.len() < filled {
-                self.buffer = memory::zeros(filled);
+                self.buffer = memory::zeros(filled)?;
             }
             let (source, position) = (self.source, self.position);
             run_all(self.buffer[..filled].chunks_mut(PIECE).collect(), |_, index, piece| {
@@ -114,6 +121,23 @@ impl<'a> Input<'a> {
             )));
         }
         Ok(())
+    }
+
+    /// Fails unless all that remains is padding: PCL fills up a page, and others add a line end.
+    pub(crate) fn check_end(&mut self) -> Result<(), Error> {
+        let extra = self.remaining();
+        if extra > LARGEST_PAGE || !is_padding(self.peek(extra)?) {
+            return Err(Error::Malformed(format!(
+                "{extra} bytes follow the data that the header describes: its counts or types are \
+                 wrong, or the file's line ends were converted"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Another reader of all that remains, which leaves this one where it is.
+    pub(crate) fn fork(&self) -> Self {
+        Self { position: self.position, line: self.line, ..Self::new(self.source, self.length) }
     }
 
     /// Consumes one line of a header, and returns it with its line end; `None` at the end.

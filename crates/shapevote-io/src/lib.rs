@@ -24,6 +24,7 @@ mod format;
 #[cfg(feature = "gltf")]
 mod gltf;
 mod input;
+mod kitti;
 #[cfg(feature = "las")]
 mod las;
 mod lines;

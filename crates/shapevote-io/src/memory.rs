@@ -1,26 +1,41 @@
-//! Memory for large results.
+//! Memory for large results: a refusal by the system is an error, not an abort.
 
-/// Smaller blocks hold too few whole huge pages, of 2 MiB each, to gain by them.
-const LEAST_FOR_HUGE_PAGES: usize = 8 << 20;
+use crate::Error;
+
+/// A machine that cannot spare this much cannot print an error either.
+const LEAST_CHECKED: usize = 1 << 20;
+
+/// Fails unless the system grants room for `count` more items of `size` bytes.
+///
+/// It comes before allocations that cannot report failure, such as those of other crates.
+pub(crate) fn check(count: usize, size: usize) -> Result<(), Error> {
+    let bytes = count.saturating_mul(size);
+    if bytes >= LEAST_CHECKED {
+        let mut trial = Vec::<u8>::new();
+        reserve(&mut trial, bytes)?;
+        // The optimiser would take an unused allocation to succeed.
+        std::hint::black_box(trial);
+    }
+    Ok(())
+}
 
 /// `count` zeros, in memory that is not touched until it is written, by whichever thread.
-pub(crate) fn zeros<T: Default + Clone>(count: usize) -> Vec<T> {
-    with_huge_pages(vec![T::default(); count])
+pub(crate) fn zeros<T: Default + Clone>(count: usize) -> Result<Vec<T>, Error> {
+    check(count, size_of::<T>())?;
+    Ok(vec![T::default(); count])
 }
 
-/// An empty list with room for `count` items, if the system grants it.
-pub(crate) fn room_for<T>(count: usize) -> Vec<T> {
-    let mut items = Vec::new();
-    // The count is a guess, and a list that is refused its room still grows as far as it must.
-    items.try_reserve_exact(count).ok();
-    with_huge_pages(items)
+/// Makes room for `count` more items.
+pub(crate) fn reserve<T>(items: &mut Vec<T>, count: usize) -> Result<(), Error> {
+    let bytes = items.len().saturating_add(count).saturating_mul(size_of::<T>());
+    items.try_reserve(count).map_err(|_| Error::OutOfMemory { bytes })
 }
 
-/// On Linux, faulting small pages in takes twice as long as reading a cached file.
-fn with_huge_pages<T>(items: Vec<T>) -> Vec<T> {
-    let size = items.capacity() * size_of::<T>();
-    if size >= LEAST_FOR_HUGE_PAGES {
-        kevy_madvise::advise_hugepage(items.as_ptr().cast(), size);
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn more_than_any_machine_has_is_an_error() {
+        let error = super::zeros::<[f64; 3]>(usize::MAX / 100).unwrap_err();
+        assert!(error.to_string().contains("not enough memory"));
     }
-    items
 }

@@ -1,13 +1,15 @@
 //! OFF, as the Geomview manual describes it.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use shapevote_geometry::{Mesh, PointCloud, Shape};
 
-use crate::Error;
 use crate::error::quoted;
-use crate::fields::Fields;
+use crate::fields::{Fields, is_blank};
 use crate::input::Input;
 use crate::lines::{self, LineFormat};
 use crate::parts::Parts;
+use crate::{Error, memory};
 
 /// One vertex or face a line. Colours and texture coordinates at its end are passed over.
 struct Body {
@@ -15,6 +17,7 @@ struct Body {
     faces: usize,
     has_normals: bool,
     is_homogeneous: bool,
+    has_short_face: AtomicBool,
 }
 
 pub(crate) fn read(input: &mut Input) -> Result<Shape, Error> {
@@ -23,14 +26,46 @@ pub(crate) fn read(input: &mut Input) -> Result<Shape, Error> {
     input.check_room(body.faces, 1, "faces")?;
     Error::check_limit("points", body.vertices, PointCloud::MAX_POINTS)?;
     Error::check_limit("triangles", body.faces, Mesh::MAX_TRIANGLES)?;
-    let (parts, records) = lines::parse(input, &body)?;
+    let mut again = input.fork();
+    let parts = match read_body(input, &body) {
+        // Faces rarely run over several lines, so the parallel parser is not made to expect it.
+        Err(error) if body.has_short_face.load(Ordering::Relaxed) => {
+            let text = with_faces_unwrapped(again.take_all()?, body.vertices)?;
+            read_body(&mut Input::new(&text, text.len()), &body).map_err(|_| error)?
+        }
+        result => result?,
+    };
+    parts.into_shape()
+}
+
+/// `text` with each face on one line. A face ends with the line that has its last corner.
+fn with_faces_unwrapped(text: &[u8], vertices: usize) -> Result<Vec<u8>, Error> {
+    let (mut joined, mut records, mut missing) = (Vec::new(), 0, 0_usize);
+    memory::reserve(&mut joined, text.len() + 1)?;
+    for line in text.split(|byte| b"\n\r".contains(byte)) {
+        let line = &line[..memchr::memchr(b'#', line).unwrap_or(line.len())];
+        let words = line.split(|&byte| is_blank(byte)).filter(|word| !word.is_empty()).count();
+        if words > 0 && missing == 0 {
+            records += 1;
+            let corners = Fields::new(line).whole_number().ok().filter(|_| records > vertices);
+            missing = corners.map_or(0, |corners| (corners as usize).saturating_add(1));
+        }
+        missing = missing.saturating_sub(words);
+        joined.extend_from_slice(line);
+        joined.push(if missing == 0 { b'\n' } else { b' ' });
+    }
+    Ok(joined)
+}
+
+fn read_body(input: &mut Input, body: &Body) -> Result<Parts, Error> {
+    let (parts, records) = lines::parse(input, body)?;
     if records < body.vertices + body.faces {
         let Body { vertices, faces, .. } = body;
         return Err(Error::Truncated(format!(
             "the header counts {vertices} vertices and {faces} faces, but {records} lines follow"
         )));
     }
-    parts.into_shape()
+    Ok(parts)
 }
 
 /// `[ST][C][N][4][n]OFF`, which is optional, then the counts, perhaps with no blank between.
@@ -72,7 +107,13 @@ fn read_header(input: &mut Input) -> Result<Body, Error> {
     }
     let prefix = prefix.unwrap_or_default();
     let (has_normals, is_homogeneous) = (prefix.contains('N'), prefix.contains('4'));
-    Ok(Body { vertices: numbers[0], faces: numbers[1], has_normals, is_homogeneous })
+    Ok(Body {
+        vertices: numbers[0],
+        faces: numbers[1],
+        has_normals,
+        is_homogeneous,
+        has_short_face: false.into(),
+    })
 }
 
 impl LineFormat for Body {
@@ -92,7 +133,12 @@ impl LineFormat for Body {
             Ok(())
         } else if record < self.vertices + self.faces {
             let corners = fields.whole_number()?;
-            parts.push_polygon((0..corners).map(|_| fields.whole_number()))
+            parts.push_polygon((0..corners).map(|_| {
+                if fields.is_finished() {
+                    self.has_short_face.store(true, Ordering::Relaxed);
+                }
+                fields.whole_number()
+            }))
         } else {
             Err("there is more data than the header counts".into())
         }

@@ -25,8 +25,14 @@ impl Points {
 }
 
 /// Takes over the memory of `next` if `items` has none.
-fn append<T: Copy>(items: &mut Vec<T>, next: Vec<T>) {
-    if items.capacity() == 0 { *items = next } else { items.extend_from_slice(&next) }
+fn append<T: Copy>(items: &mut Vec<T>, next: Vec<T>) -> Result<(), Error> {
+    if items.capacity() == 0 {
+        *items = next;
+    } else {
+        memory::reserve(items, next.len())?;
+        items.extend_from_slice(&next);
+    }
+    Ok(())
 }
 
 /// The content of a file, or of a piece of one.
@@ -66,7 +72,8 @@ impl Parts {
     pub(crate) fn expect(&mut self, piece: &Self, times: usize) {
         fn expect<T>(items: &mut Vec<T>, count: usize) {
             if items.capacity() == 0 {
-                *items = memory::room_for(count);
+                // The count is a guess, and a list that is refused its room still grows as it must.
+                items.try_reserve_exact(count).ok();
             }
         }
         expect(&mut self.points.double, piece.points.len().saturating_mul(times));
@@ -77,11 +84,12 @@ impl Parts {
     /// Adds the piece of the file that follows.
     pub(crate) fn append(&mut self, next: Self) -> Result<(), Error> {
         let shift = self.triangles.len() as u32;
+        memory::reserve(&mut self.fans, next.fans.len())?;
         self.fans.extend(next.fans.iter().map(|fan| fan.start + shift..fan.end + shift));
-        append(&mut self.triangles, next.triangles);
-        append(&mut self.points.single, next.points.single);
-        append(&mut self.points.double, next.points.double);
-        append(&mut self.normals, next.normals);
+        append(&mut self.triangles, next.triangles)?;
+        append(&mut self.points.single, next.points.single)?;
+        append(&mut self.points.double, next.points.double)?;
+        append(&mut self.normals, next.normals)?;
         self.viewpoint = self.viewpoint.or(next.viewpoint);
         Error::check_limit("points", self.points.len(), PointCloud::MAX_POINTS)?;
         Error::check_limit("triangles", self.triangles.len(), Mesh::MAX_TRIANGLES)
@@ -103,6 +111,9 @@ impl Parts {
         polygon::mend_fans(&mut self)?;
         self.triangles.shrink_to_fit();
         self.normals.shrink_to_fit();
+        self.points.double.shrink_to_fit();
+        // A shape keeps single precision in place, and may add an index a point.
+        memory::check(4 * self.points.len() + 12 * self.points.double.len(), 1)?;
         let Self { points: Points { single, double }, normals, triangles, viewpoint, .. } = self;
         let count = single.len() + double.len();
         if !triangles.is_empty() {

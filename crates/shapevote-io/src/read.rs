@@ -8,7 +8,7 @@ use crate::depth::{self, Pixels};
 use crate::error::in_file;
 use crate::format::{check_not_placeholder, decode_text};
 use crate::input::{HEAD, Input};
-use crate::{CameraFile, Error, Format, npy, obj, off, pcd, ply, stl, table};
+use crate::{CameraFile, Error, Format, kitti, memory, npy, obj, off, pcd, ply, stl, table};
 
 /// What a file does not say of itself.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -87,13 +87,16 @@ struct Context<'a> {
 
 impl Context<'_> {
     fn parse(&self, input: &mut Input, format: Format) -> Result<Shape, Error> {
-        // A binary STL may start with anything, a byte-order mark included.
+        // These may start with anything, a byte-order mark included.
         if format == Format::Stl && stl::is_binary(input)? {
             return stl::read(input);
+        } else if format == Format::Kitti {
+            return self.dispatch(input, format);
         }
         match encoding_rs::Encoding::for_bom(input.peek(3)?) {
             Some((encoding, mark)) if encoding == encoding_rs::UTF_8 => input.consume(mark),
             Some(_) => {
+                memory::check(input.remaining(), 3)?;
                 let text = decode_text(input.take_all()?);
                 return self.dispatch(&mut Input::new(&text.as_bytes(), text.len()), format);
             }
@@ -111,6 +114,7 @@ impl Context<'_> {
             Format::Obj => obj::read(input),
             Format::Stl => stl::read(input),
             Format::TextPoints => table::read(input),
+            Format::Kitti => kitti::read(input),
             Format::Npy => match npy::read(input)? {
                 npy::Array::Points(parts) => parts.into_shape(),
                 npy::Array::Depths(pixels) => self.depth_image(pixels),

@@ -9,7 +9,7 @@ use crate::binary::array;
 use crate::error::quoted;
 use crate::fields::Fields;
 use crate::format::decode_text;
-use crate::input::{BATCH, Input, records_a_piece};
+use crate::input::{Input, records_a_piece};
 use crate::lines::{self, LineFormat};
 use crate::parts::Parts;
 use crate::{Error, memory};
@@ -27,7 +27,7 @@ pub(crate) fn read(input: &mut Input) -> Result<Shape, Error> {
         return Err(Error::NoGeometry("its triangle count is 0".into()));
     }
     Error::check_limit("triangles", count, Mesh::MAX_TRIANGLES)?;
-    parts.triangles = memory::zeros(count);
+    parts.triangles = memory::zeros(count)?;
     let run = records_a_piece(1);
     parts.triangles.as_flattened_mut().par_chunks_mut(run).enumerate().for_each(
         |(index, corners)| {
@@ -60,7 +60,7 @@ fn read_binary(input: &mut Input) -> Result<Parts, Error> {
     input.check_room(count, RECORD, "triangles")?;
     Error::check_limit("triangles", count, Mesh::MAX_TRIANGLES)?;
     let held = input.remaining() / RECORD;
-    let mut triangles = memory::zeros::<[[f32; 3]; 3]>(count);
+    let mut triangles = memory::zeros::<[[f32; 3]; 3]>(count)?;
     let targets = triangles.chunks_mut(records_a_piece(RECORD)).collect();
     input.for_each_piece([count, RECORD], targets, |data, triangles| {
         for (triangle, record) in triangles.iter_mut().zip(data.as_chunks::<RECORD>().0) {
@@ -70,7 +70,7 @@ fn read_binary(input: &mut Input) -> Result<Parts, Error> {
         }
     })?;
     input.consume(count * RECORD);
-    if held > count && input.peek(BATCH)?.iter().any(|&byte| byte != 0) {
+    if held > count && input.check_end().is_err() {
         return Err(Error::Malformed(format!(
             "the header counts {count} triangles, but the data holds {held}: export it again"
         )));

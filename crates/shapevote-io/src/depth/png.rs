@@ -33,10 +33,14 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Pixels, Error> {
     if 2 * count > bytes.len().saturating_mul(BEST_RATIO) {
         return Err(Error::Truncated(format!("it is too short for its {count} pixels")));
     }
+    Pixels::check_memory(count)?;
     let mut samples = vec![0; 2 * count];
-    decoder.read_info().and_then(|mut reader| reader.next_frame(&mut samples)).map_err(explain)?;
-    let values = samples.as_chunks().0.iter().map(|&it| u16::from_be_bytes(it).into()).collect();
-    Ok(Pixels { size, values })
+    let mut reader = decoder.read_info().map_err(explain)?;
+    reader.next_frame(&mut samples).map_err(explain)?;
+    let value = |sample: &[u8; 2]| f32::from(u16::from_be_bytes(*sample));
+    let pixels = Pixels { size, values: samples.as_chunks().0.iter().map(value).collect() };
+    // The one grey that is declared transparent is how GDAL marks no data in a PNG.
+    Ok(pixels.without(reader.info().trns.as_ref().and_then(|it| it.first_chunk()).map(value)))
 }
 
 fn explain(error: DecodingError) -> Error {

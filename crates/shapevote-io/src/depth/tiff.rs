@@ -7,6 +7,7 @@ use tiff::{ColorType, TiffError};
 
 use super::{Pixels, not_depth};
 use crate::Error;
+use crate::fields::Fields;
 
 /// LZW, with its codes of 12 bits for up to 4,096 bytes, packs no tighter than this.
 const BEST_RATIO: usize = 2731;
@@ -29,6 +30,8 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Pixels, Error> {
     if count * (bits / 8) > bytes.len().saturating_mul(BEST_RATIO) {
         return Err(Error::Truncated(format!("it is too short for its {count} pixels")));
     }
+    Pixels::check_memory(count)?;
+    let mark = no_data_mark(&mut decoder)?;
     let mut limits = Limits::default();
     limits.decoding_buffer_size = limits.decoding_buffer_size.max(count * (bits / 8));
     limits.intermediate_buffer_size = limits.intermediate_buffer_size.max(bytes.len());
@@ -44,7 +47,16 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Pixels, Error> {
             return Err(Error::Unsupported("its pixel type is not read: save it as floats".into()));
         }
     };
-    Ok(Pixels { size, values })
+    Ok(Pixels { size, values }.without(mark))
+}
+
+/// GDAL's tag holds the value as text.
+fn no_data_mark(decoder: &mut Decoder<Cursor<&[u8]>>) -> Result<Option<f32>, Error> {
+    let Some(tag) = decoder.find_tag(Tag::GdalNodata).map_err(explain)? else { return Ok(None) };
+    let text = tag.into_string().map_err(explain)?;
+    let mark = Fields::new(text.as_bytes()).number();
+    let mark = mark.map_err(|problem| Error::Malformed(format!("in GDAL_NODATA, {problem}")))?;
+    Ok(Some(mark as f32))
 }
 
 fn convert<T>(values: Vec<T>, to_single: impl Fn(T) -> f32) -> Vec<f32> {

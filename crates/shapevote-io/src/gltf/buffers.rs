@@ -8,9 +8,9 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use super::document::{Accessor, Document, item};
-use crate::Error;
 use crate::binary::{ByteOrder, Column, Scalar};
 use crate::error::{in_file, quoted};
+use crate::{Error, memory};
 
 /// Loads each buffer when it is first needed, so that those of animations may be missing.
 pub(super) struct Buffers<'a> {
@@ -34,7 +34,7 @@ impl<'a> Buffers<'a> {
     pub(super) fn read<const N: usize>(&self, index: usize) -> Result<Vec<[f64; N]>, Error> {
         let accessor = item(&self.document.accessors, index, "accessor")?;
         let Accessor { count, component_type, .. } = *accessor;
-        if accessor.kind != if N == 1 { "SCALAR" } else { "VEC3" } {
+        if ![(1, "SCALAR"), (3, "VEC3"), (4, "VEC4"), (16, "MAT4")].contains(&(N, &accessor.kind)) {
             return Err(Error::Malformed(format!(
                 "accessor {index} has the wrong type for its use"
             )));
@@ -92,6 +92,7 @@ impl<'a> Buffers<'a> {
             scalar,
             order: ByteOrder::Little,
         });
+        memory::check(count, size_of::<[f64; N]>())?;
         Ok((0..count).map(|element| columns.map(|column| column.get(data, element))).collect())
     }
 

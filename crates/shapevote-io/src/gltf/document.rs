@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use nalgebra::{Matrix4, Quaternion, UnitQuaternion, Vector3};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use crate::Error;
+use crate::fields::as_index;
 
 #[derive(Deserialize, Default)]
 #[serde(rename_all = "camelCase", default)]
@@ -16,9 +18,43 @@ pub(super) struct Document {
     pub(super) scenes: Vec<Scene>,
     pub(super) nodes: Vec<Node>,
     pub(super) meshes: Vec<Mesh>,
+    pub(super) skins: Vec<Skin>,
     pub(super) accessors: Vec<Accessor>,
     pub(super) buffer_views: Vec<View>,
     pub(super) buffers: Vec<Buffer>,
+}
+
+impl Document {
+    pub(super) fn parse(json: &[u8]) -> Result<Self, Error> {
+        let document = serde_json::from_slice(json).and_then(|mut value| {
+            make_integers(&mut value);
+            serde_json::from_value(value)
+        });
+        document.map_err(|error| match error.is_eof() {
+            true => Error::Truncated("its JSON ends early".into()),
+            false => Error::Malformed(format!("this is no valid glTF 2.0 file: {error}")),
+        })
+    }
+}
+
+/// The specification lets an integer be written `3.0` or `3e0`. The JSON parser bounds the depth.
+fn make_integers(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(make_integers),
+        Value::Object(members) => members.values_mut().for_each(make_integers),
+        _ => {
+            if let Some(whole) = value.as_f64().and_then(as_index) {
+                *value = whole.into();
+            }
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Skin {
+    pub(super) joints: Vec<usize>,
+    pub(super) inverse_bind_matrices: Option<usize>,
 }
 
 #[derive(Deserialize, Default)]
@@ -62,15 +98,16 @@ pub(super) struct Mesh {
 
 #[derive(Deserialize)]
 pub(super) struct Primitive {
-    pub(super) attributes: Attributes,
+    /// Accessors by their meaning, such as `POSITION`.
+    attributes: BTreeMap<String, usize>,
     pub(super) indices: Option<usize>,
     pub(super) mode: Option<u32>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "UPPERCASE")]
-pub(super) struct Attributes {
-    pub(super) position: Option<usize>,
+impl Primitive {
+    pub(super) fn attribute(&self, name: &str) -> Option<usize> {
+        self.attributes.get(name).copied()
+    }
 }
 
 #[derive(Deserialize)]

@@ -2,45 +2,52 @@
 
 mod buffers;
 mod document;
+mod scene;
+mod skin;
 
 use std::path::Path;
 
-use nalgebra::{Matrix4, Point3};
+use nalgebra::{Matrix4, Point3, Vector3};
 use shapevote_geometry::{Mesh, PointCloud, Shape};
 
 use self::buffers::Buffers;
 use self::document::{Document, Primitive, item};
-use crate::Error;
+use self::skin::Joints;
 use crate::binary::array;
 use crate::error::quoted;
 use crate::parts::Parts;
+use crate::{Error, memory};
 
 const POINTS: u32 = 0;
 const TRIANGLES: u32 = 4;
 const TRIANGLE_STRIP: u32 = 5;
 const TRIANGLE_FAN: u32 = 6;
 
-/// A mesh, and its place in the scene.
-type Instance = (usize, Matrix4<f64>);
+/// A mesh in the scene.
+struct Instance {
+    mesh: usize,
+    scene_from_mesh: Matrix4<f64>,
+    skin: Option<usize>,
+}
 
 /// Buffers in files of their own are looked for in `folder`.
 pub(crate) fn read(bytes: &[u8], folder: Option<&Path>) -> Result<Shape, Error> {
     let (json, embedded) =
         if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
-    let document: Document =
-        serde_json::from_slice(json).map_err(|error| match error.is_eof() {
-            true => Error::Truncated("its JSON ends early".into()),
-            false => Error::Malformed(format!("this is no valid glTF 2.0 file: {error}")),
-        })?;
+    // The JSON is copied once, with the buffers that it embeds.
+    memory::check(json.len(), 2)?;
+    let document = Document::parse(json)?;
     if let Some(name) = document.extensions_required.iter().find(|name| hides_geometry(name)) {
         return Err(unsupported_extension(name));
     }
     let instances = instances(&document)?;
     check_limits(&document, &instances)?;
     let (buffers, mut parts) = (Buffers::new(&document, embedded, folder), Parts::default());
-    for (mesh, scene_from_mesh) in &instances {
+    let skins = Joints::of_skins(instances.iter().filter_map(|it| it.skin), &document, &buffers)?;
+    for Instance { mesh, scene_from_mesh, skin } in &instances {
+        let joints = skin.and_then(|skin| skins.get(&skin));
         for primitive in &document.meshes[*mesh].primitives {
-            add(primitive, scene_from_mesh, &buffers, &mut parts)?;
+            add(primitive, scene_from_mesh, joints, &buffers, &mut parts)?;
         }
     }
     parts.into_shape()
@@ -74,36 +81,20 @@ fn unsupported_extension(name: &str) -> Error {
 
 fn instances(document: &Document) -> Result<Vec<Instance>, Error> {
     if document.nodes.is_empty() {
-        return Ok((0..document.meshes.len()).map(|mesh| (mesh, Matrix4::identity())).collect());
+        let alone = |mesh| Instance { mesh, scene_from_mesh: Matrix4::identity(), skin: None };
+        return Ok((0..document.meshes.len()).map(alone).collect());
     }
-    let mut pending: Vec<_> =
-        roots(document)?.into_iter().rev().map(|it| (it, Matrix4::identity())).collect();
-    let (mut instances, mut seen) = (Vec::new(), vec![false; document.nodes.len()]);
-    while let Some((index, scene_from_parent)) = pending.pop() {
-        let node = item(&document.nodes, index, "node")?;
-        if std::mem::replace(&mut seen[index], true) {
-            return Err(Error::Malformed(format!("node {index} has more than one parent")));
-        }
+    let mut instances = Vec::new();
+    for (index, scene_from_node) in scene::shown(document)? {
+        let node @ &document::Node { mesh, skin, .. } = &document.nodes[index];
         if let Some(name) = node.extensions.keys().find(|name| name.ends_with("_instancing")) {
             return Err(unsupported_extension(name));
         }
-        let scene_from_node = scene_from_parent * node.parent_from_node();
         // By the specification, a skinned mesh ignores its node's transform.
-        let place = if node.skin.is_some() { Matrix4::identity() } else { scene_from_node };
-        instances.extend(node.mesh.map(|mesh| (mesh, place)));
-        pending.extend(node.children.iter().rev().map(|&child| (child, scene_from_node)));
+        let scene_from_mesh = if skin.is_some() { Matrix4::identity() } else { scene_from_node };
+        instances.extend(mesh.map(|mesh| Instance { mesh, scene_from_mesh, skin }));
     }
     Ok(instances)
-}
-
-/// The nodes of the default scene or, if there is no scene, all that have no parent.
-fn roots(document: &Document) -> Result<Vec<usize>, Error> {
-    if !document.scenes.is_empty() {
-        return Ok(item(&document.scenes, document.scene, "scene")?.nodes.clone());
-    }
-    let children: std::collections::BTreeSet<_> =
-        document.nodes.iter().flat_map(|it| &it.children).collect();
-    Ok((0..document.nodes.len()).filter(|node| !children.contains(node)).collect())
 }
 
 /// A small file can place a large mesh many times, so the counts are summed before any is read.
@@ -113,7 +104,7 @@ fn check_limits(document: &Document, instances: &[Instance]) -> Result<(), Error
     };
     let add = |a: [usize; 2], b: [usize; 2]| [0, 1].map(|at| a[at].saturating_add(b[at]));
     let of_primitive = |primitive: &Primitive| {
-        let points = count(primitive.attributes.position).unwrap_or(0);
+        let points = count(primitive.attribute("POSITION")).unwrap_or(0);
         let corners = count(primitive.indices).unwrap_or(points);
         match primitive.mode.unwrap_or(TRIANGLES) {
             POINTS => [points.max(corners), 0],
@@ -125,8 +116,8 @@ fn check_limits(document: &Document, instances: &[Instance]) -> Result<(), Error
         |mesh: &document::Mesh| mesh.primitives.iter().map(of_primitive).fold([0; 2], add);
     let meshes: Vec<_> = document.meshes.iter().map(of_mesh).collect();
     let mut total = [0; 2];
-    for (mesh, _) in instances {
-        total = add(total, *item(&meshes, *mesh, "mesh")?);
+    for instance in instances {
+        total = add(total, *item(&meshes, instance.mesh, "mesh")?);
     }
     Error::check_limit("points", total[0], PointCloud::MAX_POINTS)?;
     Error::check_limit("triangles", total[1], Mesh::MAX_TRIANGLES)
@@ -135,15 +126,20 @@ fn check_limits(document: &Document, instances: &[Instance]) -> Result<(), Error
 fn add(
     primitive: &Primitive,
     scene_from_mesh: &Matrix4<f64>,
+    joints: Option<&Joints>,
     buffers: &Buffers,
     parts: &mut Parts,
 ) -> Result<(), Error> {
     let mode = primitive.mode.unwrap_or(TRIANGLES);
     let is_drawn = matches!(mode, POINTS | TRIANGLES..=TRIANGLE_FAN);
-    let Some(positions) = primitive.attributes.position.filter(|_| is_drawn) else { return Ok(()) };
+    let Some(positions) = primitive.attribute("POSITION").filter(|_| is_drawn) else {
+        return Ok(());
+    };
     let mut points = buffers.read::<3>(positions)?;
-    for point in &mut points {
-        *point = (scene_from_mesh * Point3::from(*point).to_homogeneous()).xyz().into();
+    let blended = joints.map_or(Ok(None), |it| it.blend(primitive, points.len(), buffers))?;
+    let place = |vertex: usize| blended.as_ref().map_or(scene_from_mesh, |it| &it[vertex]);
+    for (vertex, point) in points.iter_mut().enumerate() {
+        *point = (place(vertex) * Point3::from(*point).to_homogeneous()).xyz().into();
     }
     let corners: Vec<u32> = match primitive.indices {
         Some(indices) => buffers.read(indices)?.into_iter().map(|[index]| index as u32).collect(),
@@ -156,12 +152,21 @@ fn add(
         )));
     }
     if mode == POINTS {
+        let normals = primitive.attribute("NORMAL").map(|it| buffers.read::<3>(it)).transpose()?;
+        if let Some(normals) = normals.filter(|normals| normals.len() == points.len()) {
+            let placed = |vertex: usize| place_normal(place(vertex), normals[vertex]);
+            memory::reserve(&mut parts.normals, corners.len())?;
+            parts.normals.extend(corners.iter().map(|&corner| placed(corner as usize)));
+        }
+        memory::reserve(&mut parts.points.double, corners.len())?;
         parts.points.double.extend(corners.iter().map(|&corner| points[corner as usize]));
         return Ok(());
     }
     let first = parts.points.len() as u32;
-    let is_mirrored = scene_from_mesh.fixed_view::<3, 3>(0, 0).determinant() < 0.0;
+    let is_mirrored = place(0).fixed_view::<3, 3>(0, 0).determinant() < 0.0;
     let count = if mode == TRIANGLES { corners.len() / 3 } else { corners.len().saturating_sub(2) };
+    memory::reserve(&mut parts.triangles, count)?;
+    memory::reserve(&mut parts.points.double, points.len())?;
     parts.triangles.extend((0..count).map(|at| {
         let [a, b, c] = match mode {
             TRIANGLE_STRIP => [at, at + 1 + at % 2, at + 2 - at % 2],
@@ -172,4 +177,10 @@ fn add(
     }));
     parts.points.double.extend(points);
     Ok(())
+}
+
+/// Normals go by the inverse transpose, which keeps them square to a stretched surface.
+fn place_normal(scene_from_mesh: &Matrix4<f64>, normal: [f64; 3]) -> [f32; 3] {
+    let inverse = scene_from_mesh.fixed_view::<3, 3>(0, 0).try_inverse().unwrap_or_default();
+    inverse.tr_mul(&Vector3::from(normal)).normalize().cast().into()
 }

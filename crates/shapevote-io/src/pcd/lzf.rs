@@ -1,17 +1,24 @@
 //! LZF, Lehmann's compression, as PCD uses it.
 
+use crate::{Error, memory};
+
 /// Three bytes stand for at most 264.
 const BEST_RATIO: usize = 88;
 
 /// Runs are copied in pieces of this fixed length where there is room, which needs no call.
 const PIECE: usize = 32;
 
-/// Unpacks `packed`; `None` unless that gives exactly `size` bytes.
-pub(super) fn decompress(mut packed: &[u8], size: usize) -> Option<Vec<u8>> {
+/// Unpacks `packed`, and fails unless that gives exactly `size` bytes.
+pub(super) fn decompress(packed: &[u8], size: usize) -> Result<Vec<u8>, Error> {
+    let damaged = || Error::Malformed("the compressed block is damaged".into());
     if size > packed.len().saturating_mul(BEST_RATIO) {
-        return None;
+        return Err(damaged());
     }
-    let (mut data, mut filled) = (crate::memory::zeros(size + PIECE), 0);
+    fill(memory::zeros(size + PIECE)?, packed, size).ok_or_else(damaged)
+}
+
+fn fill(mut data: Vec<u8>, mut packed: &[u8], size: usize) -> Option<Vec<u8>> {
+    let mut filled = 0;
     while let Some(&control) = packed.split_off_first() {
         let (high, low) = (usize::from(control >> 5), usize::from(control & 31));
         let length = match high {

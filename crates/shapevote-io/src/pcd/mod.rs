@@ -30,6 +30,7 @@ pub(crate) fn read(input: &mut Input) -> Result<Shape, Error> {
         }
         Encoding::Compressed => read_compressed(input, &header.without_padding())?,
     };
+    input.check_end()?;
     Parts { viewpoint: header.viewpoint, ..parts }.into_shape()
 }
 
@@ -58,11 +59,10 @@ fn read_compressed(input: &mut Input, header: &Header) -> Result<Parts, Error> {
             "the compressed block holds {unpacked} bytes, but the header's fields take {expected}"
         )));
     }
-    let data = lzf::decompress(input.take(packed)?, unpacked)
-        .ok_or_else(|| Error::Malformed("the compressed block is damaged".into()))?;
+    let data = lzf::decompress(input.take(packed)?, unpacked)?;
     input.release();
     let layout = layout(header, |at| (count * header.offset_of(at), header.fields[at].size()))?;
-    Ok(layout.decode(&data, count))
+    layout.decode(&data, count)
 }
 
 /// One point a line.

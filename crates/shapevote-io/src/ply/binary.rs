@@ -29,13 +29,7 @@ pub(super) fn read(
         };
         parts.append(content)?;
     }
-    let extra = input.remaining();
-    if input.peek(HEAD)?.iter().any(|byte| !b"\0\n\r\x1a ".contains(byte)) {
-        return Err(Error::Malformed(format!(
-            "{extra} bytes follow the data that the header describes: its counts or types are \
-             wrong, or the file's line ends were converted"
-        )));
-    }
+    input.check_end()?;
     Ok(parts)
 }
 
@@ -69,6 +63,8 @@ fn read_one_by_one(
         let batch = input.peek(wanted)?;
         let (mut rest, mut count) = (batch, 0);
         scalars.clear();
+        // Each byte may be a corner, and so a triangle.
+        memory::reserve(&mut parts.triangles, batch.len())?;
         while count < left
             && let Some(size) = record_size(&element.properties, rest, order)
         {
@@ -80,7 +76,8 @@ fn read_one_by_one(
             let records = element.records();
             return Err(Error::Truncated(format!("the data ends inside the {records}")));
         }
-        parts.append(layout.as_ref().map(|it| it.decode(&scalars, count)).unwrap_or_default())?;
+        let points = layout.as_ref().map(|it| it.decode(&scalars, count)).transpose()?;
+        parts.append(points.unwrap_or_default())?;
         // One record, such as a strip over the whole mesh, may be longer than a batch.
         wanted = if count == 0 { 2 * wanted } else { BATCH };
         left -= count;
@@ -147,7 +144,7 @@ fn read_triangles(
     else {
         return Ok(None);
     };
-    let (mut triangles, are_alike) = (memory::zeros(element.count), AtomicBool::new(true));
+    let (mut triangles, are_alike) = (memory::zeros(element.count)?, AtomicBool::new(true));
     let targets = triangles.chunks_mut(records_a_piece(record.size)).collect();
     input.for_each_piece([element.count, record.size], targets, |data, triangles| {
         are_alike.fetch_and(record.decode(data, triangles), Ordering::Relaxed);

@@ -9,7 +9,7 @@ use crate::depth::png::holds_depth;
 use crate::error::in_file;
 use crate::format::{decode_text, extension, foreign_advice};
 use crate::input::HEAD;
-use crate::{CameraFile, Error, Format};
+use crate::{CameraFile, Error, Format, kitti};
 
 /// Extensions of what comes with shapes: notes, materials, textures, cameras, libraries.
 const COMPANIONS: &str = "md rst pdf html htm doc docx rtf xls xlsx ods log ini db url xml yaml \
@@ -74,9 +74,16 @@ fn kind(path: &Path) -> Result<Kind, Error> {
             }
             is_points
         }
+        Some(Format::Kitti) if path.with_extension("gltf").exists() => false,
+        Some(Format::Kitti) => {
+            let head = head()?;
+            if !kitti::starts_like_scan(&head) && Format::from_signature(&head).is_none() {
+                return Ok(Kind::Unrecognised);
+            }
+            true
+        }
         Some(_) => true,
         None if foreign_advice(path).is_some() => true,
-        None if extension == "bin" && path.with_extension("gltf").exists() => false,
         None if is_note || COMPANIONS.split(' ').any(|known| known == extension) => false,
         None if Format::from_signature(&head()?).is_some() => true,
         None => return Ok(Kind::Unrecognised),

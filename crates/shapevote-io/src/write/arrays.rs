@@ -1,10 +1,10 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use npyz::WriterBuilder;
 use shapevote_geometry::DepthImage;
 
 use super::write_atomically;
+use crate::npy::header::SIGNATURE;
 use crate::{CameraFile, Error};
 
 /// Writes a 16-bit PNG, with 0 for no reading, and its [`CameraFile`] beside it.
@@ -58,9 +58,12 @@ pub fn write_npy(path: impl AsRef<Path>, values: &[f32], columns: usize) -> Resu
 }
 
 fn encode_npy(file: &mut dyn Write, values: &[f32], columns: usize) -> io::Result<()> {
-    let shape = [(values.len() / columns) as u64, columns as u64];
-    let options = npyz::WriteOptions::new().default_dtype().shape(&shape);
-    let mut writer = options.writer(file).begin_nd()?;
-    writer.extend(values.iter().copied())?;
-    writer.finish()
+    // The data starts at a multiple of 64 bytes, and any two counts fit in this.
+    const HEADER: u16 = 128 - 10;
+    let rows = values.len() / columns;
+    let header =
+        format!("{{'descr': '<f4', 'fortran_order': False, 'shape': ({rows}, {columns}), }}");
+    file.write_all(&[SIGNATURE, &[1, 0], &HEADER.to_le_bytes()].concat())?;
+    writeln!(file, "{header:width$}", width = usize::from(HEADER) - 1)?;
+    values.iter().try_for_each(|value| file.write_all(&value.to_le_bytes()))
 }

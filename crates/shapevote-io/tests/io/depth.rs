@@ -73,3 +73,27 @@ fn camera_files_of_both_styles_are_read_and_wrong_ones_are_named() {
         camera(r#"{"cam_K": [5,0,2,0,6,3,0,0,1], "depth_scale": 1, "width": 640}"#).ok();
     assert_fails(read_with_options(sample_path("depth.png"), &options), "is for 640");
 }
+
+#[test]
+fn the_transparent_grey_of_a_png_is_no_reading() {
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, 20, 20);
+    encoder.set_depth(png::BitDepth::Sixteen);
+    encoder.set_trns(vec![255, 254]);
+    encoder.write_header().unwrap().write_image_data(&[255, 254, 0, 7].repeat(200)).unwrap();
+    let Ok(Shape::Depth(image)) = parse(bytes, Format::Png) else { panic!() };
+    assert_eq!(image.depths()[..2], [0.0, 7.0]);
+}
+
+#[cfg(feature = "tiff")]
+#[test]
+fn the_no_data_value_of_a_tiff_is_no_reading() {
+    use tiff::encoder::{TiffEncoder, colortype::Gray32Float};
+    let mut bytes = std::io::Cursor::new(Vec::new());
+    let mut encoder = TiffEncoder::new(&mut bytes).unwrap();
+    let mut image = encoder.new_image::<Gray32Float>(20, 20).unwrap();
+    image.encoder().write_tag(tiff::tags::Tag::GdalNodata, "9999.9").unwrap();
+    image.write_data(&[9999.9, 7.0].repeat(200)).unwrap();
+    let Ok(Shape::Depth(image)) = parse(bytes.get_ref(), Format::Tiff) else { panic!() };
+    assert_eq!(image.depths()[..2], [0.0, 7.0]);
+}

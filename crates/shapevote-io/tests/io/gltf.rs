@@ -66,3 +66,62 @@ fn cycles_compression_and_excess_are_refused() {
         "does not fit",
     );
 }
+
+/// Points with these attributes, each with its type and values, as mesh 0 of `document`.
+fn with_points(mut document: Value, attributes: &[(&str, &str, &[f32])]) -> String {
+    let (mut data, mut views, mut accessors) = (Vec::new(), Vec::new(), Vec::new());
+    let mut primitive = json!({"mode": 0});
+    for (at, &(name, kind, values)) in attributes.iter().enumerate() {
+        views.push(json!({"buffer": 0, "byteOffset": data.len(), "byteLength": 4 * values.len()}));
+        accessors.push(json!({"bufferView": at, "componentType": 5126, "count": 1, "type": kind}));
+        data.extend(values.iter().flat_map(|value| value.to_le_bytes()));
+        primitive["attributes"][name] = json!(at);
+    }
+    let uri = format!("data:;base64,{}", base64::prelude::BASE64_STANDARD.encode(data));
+    document["meshes"] = json!([{"primitives": [primitive]}]);
+    document["buffers"] = json!([{"uri": uri}]);
+    (document["bufferViews"], document["accessors"]) = (views.into(), accessors.into());
+    document.to_string()
+}
+
+#[test]
+fn a_skinned_mesh_is_placed_by_its_joints_and_not_by_its_node() {
+    let document = json!({
+        "nodes": [
+            {"mesh": 0, "skin": 0, "translation": [99, 0, 0]},
+            {"scale": [2, 2, 2], "children": [2]},
+            {"translation": [0, 4, 0]},
+        ],
+        "skins": [{"joints": [1, 2]}],
+    });
+    let attributes: [(_, _, &[f32]); 4] = [
+        ("POSITION", "VEC3", &[1.0, 1.0, 1.0]),
+        ("JOINTS_0", "VEC4", &[0.0, 1.0, 7.0, 7.0]),
+        ("WEIGHTS_0", "VEC4", &[0.75, 0.25, 0.0, 0.0]),
+        ("_BIND", "MAT4", &[1., 0., 0., 0., 0., 1., 0., 0., 0., 0., 1., 0., 0., 0., -1., 1.]),
+    ];
+    let text = with_points(document.clone(), &attributes);
+    assert_eq!(places(&cloud(text, Format::Gltf)), [[2.0, 4.0, 2.0]]);
+    let mut bound = document;
+    bound["skins"] = json!([{"joints": [2], "inverseBindMatrices": 3}]);
+    assert_fails(parse(with_points(bound.clone(), &attributes), Format::Gltf), "joint 1");
+    let mut alone = attributes;
+    alone[2].2 = &[1.0, 0.0, 0.0, 0.0];
+    assert_eq!(places(&cloud(with_points(bound, &alone), Format::Gltf)), [[2.0, 10.0, 0.0]]);
+}
+
+#[test]
+fn points_keep_their_normals_square_to_a_stretched_surface() {
+    let document = json!({"nodes": [{"mesh": 0, "scale": [4, 3, 1]}]});
+    let attributes: [(_, _, &[f32]); 2] =
+        [("POSITION", "VEC3", &[1.0; 3]), ("NORMAL", "VEC3", &[1.0, 1.0, 0.0])];
+    let normal = cloud(with_points(document, &attributes), Format::Gltf).normals().unwrap()[0];
+    assert!((normal - nalgebra::Vector3::new(0.6, 0.8, 0.0)).norm() < 1e-6);
+}
+
+#[test]
+fn an_integer_may_be_written_as_a_float() {
+    let with_count = |count: f64| edited(|it| it["accessors"][0]["count"] = json!(count));
+    assert_eq!(mesh(with_count(5.0), Format::Gltf), mesh(sample("mesh.gltf"), Format::Gltf));
+    assert_fails(parse(with_count(4.5), Format::Gltf), "4.5");
+}

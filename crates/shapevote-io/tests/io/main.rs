@@ -3,7 +3,9 @@
 mod depth;
 mod gltf;
 mod large;
+mod lidar;
 mod meshes;
+mod npy;
 mod pcd;
 mod properties;
 mod samples;

@@ -137,3 +137,11 @@ fn ascii_stl_may_be_in_capitals_but_needs_three_vertices_a_facet() {
     assert_eq!(mesh(text.to_uppercase().repeat(2), Format::Stl).triangles().len(), 12);
     assert_fails(parse(text.replacen("  vertex 1 2 3\n", "", 1), Format::Stl), "line 6");
 }
+
+#[test]
+fn an_off_face_may_run_over_several_lines_but_may_not_lack_a_corner() {
+    let text = sample_text("mesh.off");
+    let wrapped = text.replace("3 3 0 4", "3 3 # a side\r\n0\n\n4 255 0 0");
+    assert_eq!(mesh(wrapped, Format::Off), mesh(&text, Format::Off));
+    assert_fails(parse(text.replace("4 0 3 2 1", "4 0 3 2"), Format::Off), "line 8");
+}

@@ -47,3 +47,13 @@ fn a_compressed_block_cannot_claim_more_than_it_can_hold() {
     let sizes = [2, 3_600_000_000_u32].map(u32::to_le_bytes);
     assert_fails(parse([header, sizes.as_flattened(), &[0, 0]].concat(), Format::Pcd), "damaged");
 }
+
+#[test]
+fn a_page_of_padding_may_follow_the_data_but_nothing_else() {
+    for name in ["cloud-binary.pcd", "cloud-compressed.pcd"] {
+        let with = |tail: &[u8]| [&sample(name), tail].concat();
+        assert_eq!(places(&cloud(with(&[0; 3900]), Format::Pcd)), PYRAMID);
+        assert_fails(parse(with(&[0, 0, 154, 66]), Format::Pcd), "4 bytes follow");
+        assert_fails(parse(with(&[0; 70_000]), Format::Pcd), "70000 bytes follow");
+    }
+}
