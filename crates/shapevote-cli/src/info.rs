@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use shapevote::io::{self, ReadOptions};
 use shapevote::{PointCloud, Shape};
 
-use crate::inputs::{self, CameraOption};
+use crate::inputs::{self, Reading};
 use crate::output::{Output, Report};
 use crate::recognition;
 use crate::table::{Table, significant};
@@ -23,12 +23,12 @@ pub(crate) struct Info {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
-    camera: CameraOption,
+    reading: Reading,
 }
 
 impl Info {
     pub(crate) fn run(self, output: &Output) -> Result<()> {
-        let options = self.camera.read_options()?;
+        let options = self.reading.options()?;
         output.each(&self.files, |file| facts(file, &options))
     }
 }

@@ -5,21 +5,25 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use shapevote::io::{CameraFile, ReadOptions};
+use shapevote::io::{CameraFile, Columns, ReadOptions};
 
-/// The `--camera` option, for `#[command(flatten)]` in any command that reads depth images.
+/// What files do not say of themselves, for `#[command(flatten)]` in any command that reads shapes.
 #[derive(clap::Args)]
-pub(crate) struct CameraOption {
+pub(crate) struct Reading {
     /// Camera of all depth images: JSON with cam_K and depth_scale [default: IMAGE.json]
     #[arg(long, value_name = "FILE")]
     pub(crate) camera: Option<PathBuf>,
+    /// Columns of x, y and z in text points, by name or by number from 1; six with a normal's
+    #[arg(long, value_name = "X,Y,Z")]
+    columns: Option<Columns>,
 }
 
-impl CameraOption {
+impl Reading {
     /// What to pass to `io::read_with_options`.
-    pub(crate) fn read_options(&self) -> Result<ReadOptions> {
+    pub(crate) fn options(&self) -> Result<ReadOptions> {
         let mut options = ReadOptions::default();
         options.camera = self.camera.as_ref().map(CameraFile::read).transpose()?;
+        options.columns.clone_from(&self.columns);
         Ok(options)
     }
 }

@@ -113,3 +113,13 @@ fn a_file_that_does_not_fit_in_memory_is_an_error() {
     assert_eq!(output.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&output.stderr).contains("not enough memory"));
 }
+
+#[test]
+fn doubtful_columns_are_refused_until_they_are_named() {
+    let folder = folder();
+    std::fs::write(folder.path().join("nodes.csv"), "1,0.5,2,3\n4,1.5,2,3\n").unwrap();
+    assert!(run(&folder, "info nodes.csv").2.contains("--columns"));
+    let line = &objects(&run(&folder, "info --json nodes.csv --columns 2,3,4").1)[0];
+    assert_eq!(line["max"], json!([1.5, 2.0, 3.0]));
+    assert_eq!(run(&folder, "info nodes.csv --columns 2,3").0, Some(2));
+}

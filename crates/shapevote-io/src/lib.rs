@@ -47,6 +47,7 @@ pub use error::Error;
 pub use format::Format;
 pub use read::{ReadOptions, read, read_bytes, read_from, read_with_options};
 pub use set::{ExampleFile, ExampleSet};
+pub use table::Columns;
 pub use write::{
     write_atomically, write_coloured_ply, write_depth_png, write_npy, write_pcd, write_ply,
 };

@@ -8,7 +8,9 @@ use crate::depth::{self, Pixels};
 use crate::error::in_file;
 use crate::format::{check_not_placeholder, decode_text};
 use crate::input::{HEAD, Input};
-use crate::{CameraFile, Error, Format, kitti, memory, npy, obj, off, pcd, ply, stl, table};
+use crate::{
+    CameraFile, Columns, Error, Format, kitti, memory, npy, obj, off, pcd, ply, stl, table,
+};
 
 /// What a file does not say of itself.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -16,6 +18,8 @@ use crate::{CameraFile, Error, Format, kitti, memory, npy, obj, off, pcd, ply, s
 pub struct ReadOptions {
     /// The camera of depth images. Without it, each needs its own camera file beside it.
     pub camera: Option<CameraFile>,
+    /// The columns of text points. Without it, a header names them, or they are plain to see.
+    pub columns: Option<Columns>,
 }
 
 /// Reads a cloud, a mesh or a depth image, in any [`Format`].
@@ -113,7 +117,7 @@ impl Context<'_> {
             Format::Off => off::read(input),
             Format::Obj => obj::read(input),
             Format::Stl => stl::read(input),
-            Format::TextPoints => table::read(input),
+            Format::TextPoints => table::read(input, self.options.columns.as_ref()),
             Format::Kitti => kitti::read(input),
             Format::Npy => match npy::read(input)? {
                 npy::Array::Points(parts) => parts.into_shape(),

@@ -9,7 +9,7 @@ use super::report::SceneReport;
 use super::settings::{Models, Settings, with_remedy};
 use super::{export, picture};
 use crate::guard::{FileKind, check_output};
-use crate::inputs::CameraOption;
+use crate::inputs::Reading;
 use crate::output::{Output, usage_error};
 
 /// Find every instance of known objects in scans, each with its pose
@@ -34,7 +34,7 @@ pub(crate) struct Detect {
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
-    camera: CameraOption,
+    reading: Reading,
     /// Draw the scan with the posed models
     #[arg(long, value_name = "OUT.png")]
     picture: Option<PathBuf>,
@@ -56,10 +56,10 @@ impl Detect {
             check_output(
                 path,
                 kind,
-                self.models.iter().chain(&self.scenes).chain(&self.camera.camera),
+                self.models.iter().chain(&self.scenes).chain(&self.reading.camera),
             )?;
         }
-        let (reading, mut options) = (self.camera.read_options()?, self.settings.options());
+        let (reading, mut options) = (self.reading.options()?, self.settings.options());
         options.model_scale = self.model_scale;
         let models = Models::read(&self.models, &reading, &options)?;
         output.each(&self.scenes, |file| {

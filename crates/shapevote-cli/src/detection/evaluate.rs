@@ -10,7 +10,7 @@ use shapevote::geometry::Progress;
 use shapevote::io::{self, CameraFile, ReadOptions};
 
 use super::settings::{Models, Settings, share};
-use crate::inputs::CameraOption;
+use crate::inputs::Reading;
 use crate::output::{Output, Report, usage_error};
 use crate::table::{Table, significant};
 
@@ -37,7 +37,7 @@ pub(crate) struct OfDetect {
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
-    camera: CameraOption,
+    reading: Reading,
 }
 
 #[derive(Serialize)]
@@ -80,7 +80,7 @@ impl OfDetect {
                 name.display()
             )));
         }
-        let (reading, bar) = (self.camera.read_options()?, output.progress("detecting"));
+        let (reading, bar) = (self.reading.options()?, output.progress("detecting"));
         let (mut total, mut scores) = (DetectionScore::default(), Vec::new());
         for group in scenes.chunk_by(|a, b| a.models == b.models && a.symmetric == b.symmetric) {
             let models = Models::read(&group[0].models, &reading, &self.settings.options())?;

@@ -8,7 +8,7 @@ use shapevote::ism::{VotingSpace, Weighting};
 use shapevote::library::{Classification, Error, Method, ShapeKind};
 use shapevote::{Library, io};
 
-use crate::inputs::CameraOption;
+use crate::inputs::Reading;
 use crate::output::{Output, Report, usage_error};
 use crate::table::Table;
 
@@ -25,7 +25,7 @@ pub(crate) struct Classify {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
-    camera: CameraOption,
+    reading: Reading,
 }
 
 /// A library, and how it votes.
@@ -90,7 +90,7 @@ impl Classifier {
 
 impl Classify {
     pub(crate) fn run(self, output: &Output) -> Result<()> {
-        let (library, options) = (self.classifier.open()?, self.camera.read_options()?);
+        let (library, options) = (self.classifier.open()?, self.reading.options()?);
         output.each(&self.files, |file| {
             Ok(Answer(library.classify(&io::read_with_options(file, &options)?)?))
         })

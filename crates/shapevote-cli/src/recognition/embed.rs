@@ -11,7 +11,7 @@ use shapevote::io;
 use shapevote::library::{EMBEDDING_LEN, embed};
 
 use crate::guard::{self, FileKind};
-use crate::inputs::CameraOption;
+use crate::inputs::Reading;
 use crate::output::{Output, Report};
 use crate::table::Table;
 
@@ -29,13 +29,13 @@ pub(crate) struct Embed {
     #[arg(short, long, value_name = "OUT.npy")]
     output: PathBuf,
     #[command(flatten)]
-    camera: CameraOption,
+    reading: Reading,
 }
 
 impl Embed {
     pub(crate) fn run(self, output: &Output) -> Result<()> {
         guard::check_output(&self.output, FileKind::Embeddings, &self.files)?;
-        let options = self.camera.read_options()?;
+        let options = self.reading.options()?;
         let mut matrix = vec![f32::NAN; self.files.len() * EMBEDDING_LEN];
         let (bar, done) = (output.progress("embedding"), AtomicUsize::new(0));
         let rows = matrix.par_chunks_mut(EMBEDDING_LEN).zip(&self.files).enumerate().map(

@@ -15,7 +15,7 @@ use shapevote::{Shape, io};
 use super::classify::Classifier;
 use super::{percent, read_set};
 use crate::detection::OfDetect;
-use crate::inputs::CameraOption;
+use crate::inputs::Reading;
 use crate::output::{Output, Report};
 use crate::table::Table;
 
@@ -67,7 +67,7 @@ struct Queries {
     /// A folder with one subfolder a label, or a `path,label` CSV
     set: PathBuf,
     #[command(flatten)]
-    camera: CameraOption,
+    reading: Reading,
 }
 
 /// A file, and its true label.
@@ -94,7 +94,7 @@ impl Queries {
         output: &Output,
         question: impl Fn(&Labelled, &Shape) -> Result<T, Error> + Sync,
     ) -> Result<Vec<(&'a str, T)>> {
-        let options = self.camera.read_options()?;
+        let options = self.reading.options()?;
         let (bar, done) = (output.progress("evaluating"), AtomicUsize::new(0));
         let answers = files.par_iter().map(|file| {
             let _ = bar

@@ -10,7 +10,7 @@ use shapevote::library::{Match, Method, SearchOptions};
 
 use super::sheet;
 use crate::guard::{self, FileKind};
-use crate::inputs::CameraOption;
+use crate::inputs::Reading;
 use crate::output::{Output, Report, usage_error};
 use crate::table::{Table, significant};
 
@@ -37,7 +37,7 @@ pub(crate) struct Search {
     #[arg(long, value_name = "PNG")]
     picture: Option<PathBuf>,
     #[command(flatten)]
-    camera: CameraOption,
+    reading: Reading,
 }
 
 impl Search {
@@ -45,7 +45,7 @@ impl Search {
         if self.size_tolerance.is_some_and(|share| share.is_nan() || share <= 0.0) {
             return Err(usage_error("--size-tolerance must be above zero"));
         }
-        let (library, reading) = (super::open_library(&self.library)?, self.camera.read_options()?);
+        let (library, reading) = (super::open_library(&self.library)?, self.reading.options()?);
         ensure!(
             !matches!(library.method(), Method::Hough(_)),
             "{}: a library of the preset classifies but does not search: train it without --preset",

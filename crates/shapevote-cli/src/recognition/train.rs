@@ -12,7 +12,7 @@ use shapevote::library::{Example, HoughOptions, Method, Trainer};
 
 use super::read_set;
 use crate::guard::{self, FileKind};
-use crate::inputs::CameraOption;
+use crate::inputs::Reading;
 use crate::output::{Output, Report, usage_error};
 use crate::table::Table;
 
@@ -35,7 +35,7 @@ pub(crate) struct Train {
     #[arg(long, value_name = "SHARE", requires = "preset")]
     codebook: Option<f64>,
     #[command(flatten)]
-    camera: CameraOption,
+    reading: Reading,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -61,7 +61,7 @@ pub(crate) struct Add {
     #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     label: Option<String>,
     #[command(flatten)]
-    camera: CameraOption,
+    reading: Reading,
 }
 
 /// Remove examples from a library; their files are left alone
@@ -93,7 +93,7 @@ impl Train {
             files.iter().map(|file| &file.path).chain([&self.set]),
         )?;
         let mut trainer = Trainer::with_method(method)?;
-        describe(&mut trainer, files.into_iter().map(Example::from), &self.camera, output)?;
+        describe(&mut trainer, files.into_iter().map(Example::from), &self.reading, output)?;
         let replaced = Library::open(&self.output).map_or(0, |old| old.examples().len());
         fit_and_save(&trainer, &self.output, output)?;
         if replaced > trainer.example_count() {
@@ -112,7 +112,7 @@ impl Add {
                 .examples(output)?
                 .into_iter()
                 .map(|example| self.label.iter().fold(example, Example::with_label));
-            describe(trainer, labelled, &self.camera, output)
+            describe(trainer, labelled, &self.reading, output)
         })
     }
 
@@ -153,10 +153,10 @@ impl Remove {
 fn describe(
     trainer: &mut Trainer,
     examples: impl ExactSizeIterator<Item = Example>,
-    camera: &CameraOption,
+    reading: &Reading,
     output: &Output,
 ) -> Result<usize> {
-    let options = camera.read_options()?;
+    let options = reading.options()?;
     let bar = output.progress("describing");
     let (count, mut failures) = (examples.len(), Vec::new());
     trainer.add_each(

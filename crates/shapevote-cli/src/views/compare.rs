@@ -12,7 +12,7 @@ use shapevote::{DepthImage, Shape};
 
 use super::picture::{self, Side};
 use crate::guard::{FileKind, check_output};
-use crate::inputs::CameraOption;
+use crate::inputs::Reading;
 use crate::output::{Output, Report, usage_error};
 use crate::table::Table;
 
@@ -42,7 +42,7 @@ pub(crate) struct Compare {
     #[arg(long, value_name = "OUT.png")]
     picture: Option<PathBuf>,
     #[command(flatten)]
-    camera: CameraOption,
+    reading: Reading,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -87,10 +87,10 @@ impl Compare {
             check_output(
                 picture,
                 FileKind::Picture,
-                self.images.iter().chain(&self.camera.camera),
+                self.images.iter().chain(&self.reading.camera),
             )?;
         }
-        let (options, reading) = (self.options(), self.camera.read_options()?);
+        let (options, reading) = (self.options(), self.reading.options()?);
         let builder = TreeBuilder::with_options(&options)?;
         let build = |file: &PathBuf| Ok(builder.build(&read_image(file, &reading)?)?);
         let built: Vec<Result<_>> = self.images.par_iter().map(build).collect();

@@ -1,13 +1,18 @@
 //! Points as a table of text: XYZ, PTS, CSV and ASC.
 
 mod cells;
+mod columns;
+mod header;
 mod layout;
+mod line;
+mod unnamed;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use shapevote_geometry::Shape;
 
 use self::cells::{cells, is_comment, names_summary};
+pub use self::columns::Columns;
 use self::layout::Layout;
 use crate::Error;
 use crate::error::quoted;
@@ -21,13 +26,13 @@ struct Body {
     counted: AtomicUsize,
 }
 
-pub(crate) fn read(input: &mut Input) -> Result<Shape, Error> {
+pub(crate) fn read(input: &mut Input, columns: Option<&Columns>) -> Result<Shape, Error> {
     let remaining = input.remaining();
     let mut head = input.peek(HEAD)?;
     if head.len() < remaining {
         head = &head[..memchr::memrchr2(b'\n', b'\r', head).unwrap_or(head.len())];
     }
-    let layout = Layout::infer(head)?;
+    let layout = Layout::infer(head, columns)?;
     for _ in 0..layout.lines_before {
         input.header_line()?;
     }
