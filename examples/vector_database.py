@@ -16,7 +16,7 @@ from pgvector.psycopg import register_vector
 
 def vectors(shard: str) -> Iterator[tuple[str, Any]]:
     matrix = np.load(f"{shard}.npy")
-    for line in Path(f"{shard}.jsonl").read_text(encoding="utf-8").splitlines():
+    for line in Path(f"{shard}.jsonl").read_bytes().splitlines():
         entry = json.loads(line)
         if "error" not in entry:
             yield entry["file"], matrix[entry["row"]]

@@ -10,6 +10,8 @@ use shapevote::DepthImage;
 use shapevote::nalgebra::{Point2, Vector3};
 use tiny_skia::{FillRule, LineCap, Paint, PathBuilder, Pixmap, Stroke, Transform};
 
+use crate::guard::PNG_MARK;
+
 /// Red, green and blue.
 pub(crate) type Colour = [u8; 3];
 
@@ -152,8 +154,16 @@ impl Canvas {
     }
 
     pub(crate) fn save(&self, path: &Path) -> Result<()> {
-        let png = self.pixels.encode_png()?;
-        Ok(shapevote::io::write_atomically(path, |file| file.write_all(&png))?)
+        Ok(shapevote::io::write_atomically(path, |file| {
+            let mut encoder = png::Encoder::new(file, self.pixels.width(), self.pixels.height());
+            // The pixels are opaque, so premultiplied colours are the colours.
+            encoder.set_color(png::ColorType::Rgba);
+            let [keyword, text] = PNG_MARK;
+            encoder.add_text_chunk(keyword.into(), text.into())?;
+            let mut writer = encoder.write_header()?;
+            writer.write_image_data(self.pixels.data())?;
+            Ok(writer.finish()?)
+        })?)
     }
 
     fn stroke(&mut self, path: Option<tiny_skia::Path>, width: f32, colour: Colour) {

@@ -17,6 +17,12 @@ const SIXTEEN_BIT_GREY: &[u8] = &[16, 0];
 /// The line by which `io::write_coloured_ply` marks its files.
 const EXPORT_COMMENT: &str = "comment coloured by shapevote";
 
+/// The text chunk in every PNG that shapevote writes.
+pub(crate) const PNG_MARK: [&str; 2] = ["Software", "shapevote"];
+
+/// The member by which `io::write_depth_png` marks its camera files.
+const CAMERA_MARK: &str = r#""written_by":"shapevote""#;
+
 /// What a command is about to write.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum FileKind {
@@ -53,69 +59,102 @@ impl FileKind {
         }
     }
 
-    fn describes(self, path: &Path, head: &[u8]) -> bool {
+    /// Whether shapevote wrote a file that starts with `head`, as this kind. Users' own files come
+    /// in the same formats, so the format alone does not tell.
+    fn is_marked_in(self, head: &[u8]) -> bool {
         let has_format = Format::from_signature(head) == self.format();
         let is_depth = head.get(PNG_PIXEL_TYPE) == Some(SIXTEEN_BIT_GREY);
-        let header = String::from_utf8_lossy(&head[..head.len().min(128)]);
+        let text = String::from_utf8_lossy(head);
+        let has_png_mark = || has_format && text.contains(&PNG_MARK.join("\0"));
         match self {
             Self::Library => recognition::is_library(head),
-            Self::Camera => CameraFile::read(path).is_ok(),
-            Self::Picture => has_format && !is_depth,
-            Self::DepthImage => has_format && is_depth,
-            // Users' own shapes come in these formats too, so the format alone does not tell.
-            Self::Export => has_format && header.contains(EXPORT_COMMENT),
-            Self::Embeddings => has_format && header.contains(&format!(", {EMBEDDING_LEN}")),
+            Self::Camera => text.contains(CAMERA_MARK),
+            Self::Picture => has_png_mark() && !is_depth,
+            Self::DepthImage => has_png_mark() && is_depth,
+            Self::Export => has_format && text.contains(EXPORT_COMMENT),
+            Self::Embeddings => has_format && starts_with_embedding(head),
         }
     }
 }
 
-/// Fails, as wrong usage, unless `kind` may be written to `path`. Call it before the work starts.
-///
-/// The path must not be one of the `inputs` (or the camera file beside one), a file of another
-/// kind, or named like one, and its folder must exist.
-pub(crate) fn check_output(
-    path: &Path,
-    kind: FileKind,
-    inputs: impl IntoIterator<Item: AsRef<Path>>,
-) -> Result<()> {
-    let mut read = Vec::new();
-    for input in inputs {
-        if matches!(Format::from_path(&input), Some(Format::Png | Format::Tiff | Format::Npy)) {
-            read.push(CameraFile::path_beside(&input));
-        }
-        read.push(input.as_ref().to_owned());
-    }
-    check(path, kind, &read)?;
-    if kind == FileKind::DepthImage {
-        check(&CameraFile::path_beside(path), FileKind::Camera, &read)?;
-    }
-    Ok(())
+/// NPY has no room for a mark, but an embedding is known by its length and its norm.
+fn starts_with_embedding(npy: &[u8]) -> bool {
+    let Some(end) = npy.iter().position(|&byte| byte == b'\n') else { return false };
+    let values = npy[end + 1..].as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
+    let mut row = values.take(EMBEDDING_LEN);
+    let is_unit = (row.clone().map(|value| value * value).sum::<f32>() - 1.0).abs() < 1e-3;
+    String::from_utf8_lossy(&npy[..end]).contains(&format!(", {EMBEDDING_LEN}"))
+        && (is_unit || row.all(f32::is_nan))
 }
 
-fn check(path: &Path, kind: FileKind, inputs: &[impl AsRef<Path>]) -> Result<()> {
-    let refuse = |reason: &str| {
-        Err(usage_error(format!("cannot write {} to {}: {reason}", kind.name(), path.display())))
-    };
-    if path.is_dir() {
-        return refuse("it is a folder; name a file");
+/// The `--force` option, for `#[command(flatten)]` in any command that writes files.
+#[derive(clap::Args)]
+pub(crate) struct Guard {
+    /// Replace an existing file that would otherwise be kept; never an input
+    #[arg(long)]
+    pub(crate) force: bool,
+}
+
+impl Guard {
+    /// Fails, as wrong usage, unless `kind` may be written to `path`. Call it before the work starts.
+    ///
+    /// The path must not be one of the `inputs` (or the camera file beside one), read-only, or named
+    /// like another format, and its folder must exist. Unless forced, a file that is there must be
+    /// one that shapevote wrote as that kind.
+    pub(crate) fn check_output(
+        &self,
+        path: &Path,
+        kind: FileKind,
+        inputs: impl IntoIterator<Item: AsRef<Path>>,
+    ) -> Result<()> {
+        let mut read = Vec::new();
+        for input in inputs {
+            if matches!(Format::from_path(&input), Some(Format::Png | Format::Tiff | Format::Npy)) {
+                read.push(CameraFile::path_beside(&input));
+            }
+            read.push(input.as_ref().to_owned());
+        }
+        self.check(path, kind, &read)?;
+        if kind == FileKind::DepthImage {
+            self.check(&CameraFile::path_beside(path), FileKind::Camera, &read)?;
+        }
+        Ok(())
     }
-    if path.parent().is_some_and(|folder| folder != Path::new("") && !folder.is_dir()) {
-        return refuse("its folder does not exist; create it first");
+
+    fn check(&self, path: &Path, kind: FileKind, inputs: &[impl AsRef<Path>]) -> Result<()> {
+        let refuse = |reason: &str| {
+            Err(usage_error(format!(
+                "cannot write {} to {}: {reason}",
+                kind.name(),
+                path.display()
+            )))
+        };
+        if path.is_dir() {
+            return refuse("it is a folder; name a file");
+        }
+        if path.parent().is_some_and(|folder| folder != Path::new("") && !folder.is_dir()) {
+            return refuse("its folder does not exist; create it first");
+        }
+        let is_input = |input: &Path| input.is_file() && is_same_file(path, input).unwrap_or(false);
+        if path.is_file() && inputs.iter().any(|input| is_input(input.as_ref())) {
+            return refuse("it is one of the inputs; choose another name");
+        }
+        if path.metadata().is_ok_and(|metadata| metadata.permissions().readonly()) {
+            return refuse("it is read-only; choose another name");
+        }
+        let head = inputs::head(path).with_context(|| path.display().to_string())?;
+        if !self.force && !head.is_empty() && !kind.is_marked_in(&head) {
+            return refuse(
+                "it is a file of another kind or origin; choose another name, or pass --force",
+            );
+        }
+        // Files of all kinds are called `.bin`.
+        let named = Format::from_path(path).filter(|&format| format != Format::Kitti);
+        if named.is_some_and(|format| Some(format) != kind.format()) {
+            return refuse("its extension is that of another format; choose another name");
+        }
+        Ok(())
     }
-    let is_input = |input: &Path| input.is_file() && is_same_file(path, input).unwrap_or(false);
-    if path.is_file() && inputs.iter().any(|input| is_input(input.as_ref())) {
-        return refuse("it is one of the inputs; choose another name");
-    }
-    let head = inputs::head(path).with_context(|| path.display().to_string())?;
-    if !head.is_empty() && !kind.describes(path, &head) {
-        return refuse("it is a file of another kind; choose another name, or delete it first");
-    }
-    // Files of all kinds are called `.bin`.
-    let named = Format::from_path(path).filter(|&format| format != Format::Kitti);
-    if named.is_some_and(|format| Some(format) != kind.format()) {
-        return refuse("its extension is that of another format; choose another name");
-    }
-    Ok(())
 }
 
 #[cfg(test)]
@@ -126,7 +165,8 @@ mod tests {
     use crate::canvas::Canvas;
 
     #[test]
-    fn only_a_new_file_or_an_unread_one_of_the_same_kind_may_be_written() -> Result<()> {
+    fn only_a_new_file_or_an_unread_one_that_was_written_as_that_kind_may_be_written() -> Result<()>
+    {
         let folder = tempfile::tempdir()?;
         let path = |name: &str| folder.path().join(name);
         let image = DepthImage::new(Camera::centred([1, 1], 9.0)?, vec![1.0])?;
@@ -135,8 +175,16 @@ mod tests {
         io::write_ply(path("part.ply"), &image.clone().into())?;
         io::write_coloured_ply(path("old.ply"), &image.into(), &[[0; 3]])?;
         io::write_npy(path("cloud.npy"), &vec![0.0; 3 * EMBEDDING_LEN], 3)?;
-        io::write_npy(path("old.npy"), &vec![0.0; 3 * EMBEDDING_LEN], EMBEDDING_LEN)?;
-        Canvas::new([1, 1])?.save(&path("photo.png"))?;
+        let unit = (EMBEDDING_LEN as f32).sqrt().recip();
+        io::write_npy(path("old.npy"), &vec![unit; 3 * EMBEDDING_LEN], EMBEDDING_LEN)?;
+        io::write_npy(path("depths.npy"), &vec![1.0; 9 * EMBEDDING_LEN], EMBEDDING_LEN)?;
+        Canvas::new([1, 1])?.save(&path("drawn.png"))?;
+        tiny_skia::Pixmap::new(1, 1).context("no pixels")?.save_png(path("photo.png"))?;
+        let mut encoder = png::Encoder::new(std::fs::File::create(path("real.png"))?, 1, 1);
+        encoder.set_depth(png::BitDepth::Sixteen);
+        encoder.write_header()?.write_image_data(&[1, 2])?;
+        let camera = r#"{"cam_K": [9, 0, 0, 0, 9, 0, 0, 0, 1], "depth_scale": 1}"#;
+        std::fs::write(path("kinect.json"), camera)?;
         std::fs::hard_link(path("scan.png"), path("link.png"))?;
         std::fs::write(path("notes.json"), "{}")?;
         for (name, kind, refusal) in [
@@ -146,7 +194,12 @@ mod tests {
             ("old.npy", FileKind::Embeddings, None),
             ("cloud.npy", FileKind::Embeddings, Some("another kind")),
             ("old.png", FileKind::DepthImage, None),
-            ("photo.png", FileKind::Picture, None),
+            ("drawn.png", FileKind::Picture, None),
+            ("new.bin", FileKind::Library, None),
+            ("photo.png", FileKind::Picture, Some("--force")),
+            ("real.png", FileKind::DepthImage, Some("--force")),
+            ("kinect.png", FileKind::DepthImage, Some("kinect.json: it is a file of another kind")),
+            ("depths.npy", FileKind::Embeddings, Some("--force")),
             ("./scan.png", FileKind::DepthImage, Some("one of the inputs")),
             ("link.png", FileKind::DepthImage, Some("one of the inputs")),
             ("scan.depth", FileKind::DepthImage, Some("scan.json: it is one of the inputs")),
@@ -158,11 +211,15 @@ mod tests {
             ("absent/new.npy", FileKind::Embeddings, Some("does not exist")),
             (".", FileKind::Embeddings, Some("a folder")),
         ] {
-            match (check_output(&path(name), kind, [path("scan.png")]), refusal) {
+            let check = |force| Guard { force }.check_output(&path(name), kind, [path("scan.png")]);
+            match (check(false), refusal) {
                 (Ok(()), None) => {}
                 (Err(error), Some(reason)) if error.to_string().contains(reason) => {}
                 (result, _) => panic!("{name} as {}: {result:?}", kind.name()),
             }
+            let can_be_forced = refusal.is_none_or(|it| it.contains("kind") || it == "--force");
+            let is_named_otherwise = (name, kind) == ("old.ply", FileKind::Library);
+            assert_eq!(check(true).is_ok(), can_be_forced && !is_named_otherwise, "{name}");
         }
         Ok(())
     }

@@ -5,7 +5,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use shapevote::io::{CameraFile, Columns, ReadOptions};
+use shapevote::io::{CameraFile, Columns, ExampleSet, ReadOptions};
+
+use crate::output::Output;
 
 /// What files do not say of themselves, for `#[command(flatten)]` in any command that reads shapes.
 #[derive(clap::Args)]
@@ -26,6 +28,18 @@ impl Reading {
         options.columns.clone_from(&self.columns);
         Ok(options)
     }
+}
+
+/// Lists a set, and warns of the files that it passes over.
+pub(crate) fn read_set(path: &Path, options: &ReadOptions, output: &Output) -> Result<ExampleSet> {
+    let set = ExampleSet::read_with_options(path, options)?;
+    for file in &set.unrecognised {
+        output.warn(format_args!(
+            "{}: passed over, as it does not look like a shape; `shapevote info` on it tells more",
+            file.display()
+        ));
+    }
+    Ok(set)
 }
 
 /// The first bytes of an ordinary file, which tell its kind. A pipe is left alone, and gives none.

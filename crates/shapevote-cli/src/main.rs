@@ -8,6 +8,7 @@ mod inputs;
 mod output;
 mod recognition;
 mod table;
+mod text;
 mod views;
 
 use std::process::ExitCode;

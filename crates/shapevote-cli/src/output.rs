@@ -17,6 +17,7 @@ use serde::Serialize;
 use shapevote::geometry::Progress;
 
 use crate::table::Table;
+use crate::text;
 
 /// A result: its fields are the JSON, and [`Report::table`] is what people see.
 pub(crate) trait Report: Serialize + Send {
@@ -31,11 +32,6 @@ pub(crate) fn usage_error(problem: impl Display) -> anyhow::Error {
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 struct WrongUsage(String);
-
-/// Whoever read stdout has stopped, as `head` does.
-#[derive(Debug, thiserror::Error)]
-#[error("the output was closed")]
-struct ClosedPipe;
 
 #[derive(Serialize)]
 struct AboutFile<'a, R> {
@@ -52,13 +48,16 @@ struct Failure<'a> {
 pub(crate) struct Output {
     is_json: bool,
     has_failed: AtomicBool,
+    /// Whoever read stdout has stopped, as `head` does. The command still writes its files.
+    is_closed: AtomicBool,
     /// They draw themselves only on a terminal.
     bars: MultiProgress,
 }
 
 impl Output {
     pub(crate) fn tables() -> Self {
-        Self { is_json: false, has_failed: AtomicBool::new(false), bars: MultiProgress::new() }
+        let (has_failed, is_closed) = Default::default();
+        Self { is_json: false, has_failed, is_closed, bars: MultiProgress::new() }
     }
 
     pub(crate) fn json() -> Self {
@@ -67,7 +66,8 @@ impl Output {
 
     /// Works on several files at once, and reports them in order, each with its `file`.
     ///
-    /// A file that fails is reported too, and the others go on.
+    /// A file that fails is reported too, and the others go on. Once stdout is closed, no further
+    /// file is begun.
     pub(crate) fn each<R: Report>(
         &self,
         files: &[PathBuf],
@@ -75,6 +75,10 @@ impl Output {
     ) -> Result<()> {
         let listing = Mutex::new(Listing::new(self, files));
         let finish = |(index, file): (usize, &PathBuf)| {
+            if self.is_closed.load(Ordering::Relaxed) {
+                return Ok(());
+            }
+            // The work uses rayon, so it must be over before the lock is taken.
             let result = work(file);
             listing.lock().unwrap_or_else(PoisonError::into_inner).add(index, result)
         };
@@ -107,8 +111,8 @@ impl Output {
     }
 
     /// Prints a line for people; with `--json`, nothing.
-    pub(crate) fn say(&self, text: impl Display) -> Result<()> {
-        if self.is_json { Ok(()) } else { self.print(text) }
+    pub(crate) fn say(&self, line: impl Display) -> Result<()> {
+        if self.is_json { Ok(()) } else { self.print(text::paragraph(&line.to_string())) }
     }
 
     /// Reports that one input failed. The command goes on, but will exit with 1.
@@ -139,7 +143,10 @@ impl Output {
     pub(crate) fn print(&self, text: impl Display) -> Result<()> {
         let line = format!("{text}\n");
         match self.bars.suspend(|| io::stdout().write_all(line.as_bytes())) {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(ClosedPipe.into()),
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+                self.is_closed.store(true, Ordering::Relaxed);
+                Ok(())
+            }
             result => Ok(result?),
         }
     }
@@ -147,24 +154,24 @@ impl Output {
     /// Reports the error that ended the command, if any.
     pub(crate) fn exit_code(&self, result: Result<()>) -> ExitCode {
         match result {
-            Err(error) if !error.is::<ClosedPipe>() => {
+            Err(error) => {
                 self.print_error(format_args!("{error:#}"));
                 ExitCode::from(if error.is::<WrongUsage>() { 2 } else { 1 })
             }
-            _ => ExitCode::from(u8::from(self.has_failed.load(Ordering::Relaxed))),
+            Ok(()) => ExitCode::from(u8::from(self.has_failed.load(Ordering::Relaxed))),
         }
     }
 
     fn print_json(&self, value: &impl Serialize) -> Result<()> {
-        self.print(serde_json::to_string(value)?)
+        self.print(text::json_line(&serde_json::to_string(value)?))
     }
 
     fn print_error(&self, error: impl Display) {
         self.print_aside(style("error:").red(), error);
     }
 
-    fn print_aside(&self, prefix: console::StyledObject<&str>, text: impl Display) {
-        let line = format!("{} {text}\n", prefix.bold().for_stderr());
+    fn print_aside(&self, prefix: console::StyledObject<&str>, message: impl Display) {
+        let line = format!("{} {}\n", prefix.bold().for_stderr(), text::line(&message.to_string()));
         // If stderr is closed, there is nowhere left to complain.
         self.bars.suspend(|| io::stderr().write_all(line.as_bytes())).ok();
     }

@@ -4,6 +4,8 @@ use std::fmt::{self, Display};
 
 use console::{Alignment, measure_text_width, pad_str, style};
 
+use crate::text;
+
 /// Rows under headings. Columns of numbers are set to the right, and others to the left.
 pub(crate) struct Table {
     headings: Vec<String>,
@@ -31,7 +33,7 @@ impl Table {
 
     /// Adds a line of text below the table.
     pub(crate) fn note(mut self, note: impl Display) -> Self {
-        self.notes.push(note.to_string());
+        self.notes.push(text::paragraph(&note.to_string()));
         self
     }
 
@@ -73,7 +75,7 @@ impl Table {
 
 /// A label or a file name must not be able to steer the terminal.
 fn cells(row: impl IntoIterator<Item: Display>) -> Vec<String> {
-    row.into_iter().map(|cell| cell.to_string().replace(char::is_control, " ")).collect()
+    row.into_iter().map(|cell| text::line(&cell.to_string())).collect()
 }
 
 impl Display for Table {

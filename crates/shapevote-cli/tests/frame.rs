@@ -123,3 +123,18 @@ fn doubtful_columns_are_refused_until_they_are_named() {
     assert_eq!(line["max"], json!([1.5, 2.0, 3.0]));
     assert_eq!(run(&folder, "info nodes.csv --columns 2,3").0, Some(2));
 }
+
+#[cfg(unix)]
+#[test]
+fn escape_codes_and_line_ends_in_a_file_name_stay_text() {
+    let (folder, name) = (folder(), "a\x1b[2J\n\u{2028}\u{9b}.obj");
+    std::fs::rename(folder.path().join("tile.obj"), folder.path().join(name)).unwrap();
+    for mode in ["info", "info --json"] {
+        let output = shapevote(&folder, mode).args([name, &format!("no{name}")]).output().unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+        assert_eq!([&stdout, &stderr].map(|text| text.lines().count()), [2, 1]);
+        assert!(![&stdout, &stderr].iter().any(|it| it.contains(['\x1b', '\u{2028}', '\u{9b}'])));
+        assert!(mode == "info" || objects(&stdout)[0]["file"] == name);
+    }
+}

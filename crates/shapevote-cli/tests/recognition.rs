@@ -193,3 +193,50 @@ fn the_demo_recognises_its_parts_and_the_readmes_commands_run_on_them() {
         succeed(folder.path().join("shapevote-demo"), command);
     }
 }
+
+#[test]
+fn a_good_library_is_not_replaced_by_a_poorer_one_unless_forced() {
+    let folder = folder();
+    succeed(&folder, "train parts -o lib.shapes");
+    std::fs::write(folder.path().join("parts/gear/0.ply"), "ply").unwrap();
+    let (status, _, stderr) = run(&folder, "train parts -o lib.shapes");
+    assert!(status == 1 && stderr.contains("lib.shapes is unchanged"), "{stderr}");
+    assert_eq!(succeed(&folder, "info lib.shapes")["examples"], 9);
+    assert_eq!(run(&folder, "train parts -o lib.shapes --force").1[1]["examples"], 8);
+
+    let library = folder.path().join("lib.shapes");
+    let mut permissions = library.metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    std::fs::set_permissions(library, permissions).unwrap();
+    assert_eq!(run(&folder, "train new -o lib.shapes --force").0, 2);
+    assert_eq!(run(&folder, "add lib.shapes new").0, 1);
+    assert_eq!(succeed(&folder, "info lib.shapes")["examples"], 8);
+}
+
+#[test]
+fn add_takes_several_files_and_lists_and_goes_on_past_a_faulty_one() {
+    let folder = folder();
+    succeed(&folder, "train parts -o lib.shapes");
+    std::fs::write(folder.path().join("more.tsv"), "path\tlabel\nnew/gear/9.ply\tcog\n").unwrap();
+    std::fs::write(folder.path().join("bad.csv"), "path,label\n,nut\n").unwrap();
+    let (status, lines, stderr) = run(&folder, "add lib.shapes more.tsv bad.csv new/bolt/9.ply");
+    assert!(status == 1 && stderr.contains("bad.csv: line 2"), "{stderr}");
+    assert_eq!([&lines[1]["examples"], &lines[1]["classes"]], [11, 4]);
+}
+
+#[cfg(unix)]
+#[test]
+fn files_are_written_although_stdout_is_closed() {
+    let folder = folder();
+    std::fs::copy(folder.path().join("cut.off"), folder.path().join("parts/cut.off")).unwrap();
+    for (arguments, file, code) in [
+        ("train --json parts -o lib.shapes", "lib.shapes", 1),
+        ("search lib.shapes new/gear/9.ply --picture sheet.png", "sheet.png", 0),
+    ] {
+        let (_, unread) = std::io::pipe().unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_shapevote"));
+        command.current_dir(&folder).args(arguments.split(' ')).stdout(unread);
+        assert_eq!(command.output().unwrap().status.code(), Some(code), "{arguments}");
+        assert!(folder.path().join(file).exists(), "{arguments}");
+    }
+}

@@ -38,6 +38,8 @@ pub fn read_with_options(path: impl AsRef<Path>, options: &ReadOptions) -> Resul
     let path = path.as_ref();
     in_file(path, || {
         if path.is_dir() {
+            // If it cannot be listed, that is the cause to name.
+            path.read_dir()?;
             return Err(Error::Unsupported("this is a folder: name the files in it".into()));
         }
         let file = File::open(path)?;

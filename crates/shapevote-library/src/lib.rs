@@ -24,6 +24,7 @@ mod example;
 mod fusion;
 mod hough;
 mod library;
+mod lock;
 mod method;
 mod saved;
 mod store;

@@ -12,6 +12,7 @@ use crate::catalogue::Catalogue;
 use crate::fusion::{Fusion, SavedFusion};
 use crate::hough::{Hough, SavedHough};
 use crate::library::Engine;
+use crate::lock::{lock, on_own_threads};
 use crate::store::{self, Block, Blocks};
 use crate::{Error, ExampleInfo, Library};
 
@@ -36,7 +37,49 @@ impl Library {
     pub const MAGIC: [u8; 8] = store::MAGIC;
 
     /// Saves the library, atomically and durably: whatever happens, the file is the old or the new.
+    ///
+    /// It waits for any other writer of the file, in this process or another. Fails if the file is
+    /// read-only. To change a library that others may change too, use [`update`](Self::update).
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let path = path.as_ref();
+        let _held = lock(path).map_err(|error| Error::from(error).in_file(path))?;
+        self.replace(path)
+    }
+
+    /// Opens a saved library, and saves and returns what `change` makes of it, while all other
+    /// writers of the file wait. If `change` fails, the file stays as it is.
+    ///
+    /// `change` runs on a rayon pool of its own, as large as the caller's, and must not itself
+    /// write to `path`. Writers take turns on Unix only.
+    ///
+    /// ```
+    /// # use shapevote_eval::Family;
+    /// # use shapevote_library::{Error, Example, Library};
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("parts.shapes");
+    /// Library::train([Example::new("bolt", Family::Bolt.member(0))])?.save(&path)?;
+    /// let grown = Library::update(&path, |library| {
+    ///     let mut trainer = library.edit()?;
+    ///     trainer.add([Example::new("gear", Family::Gear.member(0))])?;
+    ///     trainer.fit()
+    /// })?;
+    /// assert_eq!(grown.examples().len(), 2);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn update<E: From<Error> + Send>(
+        path: impl AsRef<Path>,
+        change: impl FnOnce(&Self) -> Result<Self, E> + Send,
+    ) -> Result<Self, E> {
+        let path = path.as_ref();
+        let named = |error| Error::System(error).in_file(path);
+        let _held = lock(path).map_err(named)?;
+        let changed = on_own_threads(|| change(&Self::open(path)?)).map_err(named)??;
+        changed.replace(path)?;
+        Ok(changed)
+    }
+
+    /// It runs under the file's lock, so it must start no rayon work.
+    fn replace(&self, path: &Path) -> Result<(), Error> {
         Ok(shapevote_io::write_atomically(path, |out| {
             self.write_to(out).map_err(std::io::Error::other)
         })?)

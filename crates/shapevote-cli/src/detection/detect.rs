@@ -8,7 +8,7 @@ use shapevote::io;
 use super::report::SceneReport;
 use super::settings::{Models, Settings, with_remedy};
 use super::{export, picture};
-use crate::guard::{FileKind, check_output};
+use crate::guard::{FileKind, Guard};
 use crate::inputs::Reading;
 use crate::output::{Output, usage_error};
 
@@ -35,6 +35,8 @@ pub(crate) struct Detect {
     settings: Settings,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    guard: Guard,
     /// Draw the scan with the posed models
     #[arg(long, value_name = "OUT.png")]
     picture: Option<PathBuf>,
@@ -53,7 +55,7 @@ impl Detect {
             if self.scenes.len() > 1 {
                 return Err(usage_error("--picture and --export take one scene at a time"));
             }
-            check_output(
+            self.guard.check_output(
                 path,
                 kind,
                 self.models.iter().chain(&self.scenes).chain(&self.reading.camera),

@@ -10,7 +10,7 @@ use shapevote::geometry::Progress;
 use shapevote::io;
 use shapevote::library::{EMBEDDING_LEN, embed};
 
-use crate::guard::{self, FileKind};
+use crate::guard::{FileKind, Guard};
 use crate::inputs::Reading;
 use crate::output::{Output, Report};
 use crate::table::Table;
@@ -30,11 +30,17 @@ pub(crate) struct Embed {
     output: PathBuf,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    guard: Guard,
 }
 
 impl Embed {
     pub(crate) fn run(self, output: &Output) -> Result<()> {
-        guard::check_output(&self.output, FileKind::Embeddings, &self.files)?;
+        self.guard.check_output(
+            &self.output,
+            FileKind::Embeddings,
+            self.files.iter().chain(&self.reading.camera),
+        )?;
         let options = self.reading.options()?;
         let mut matrix = vec![f32::NAN; self.files.len() * EMBEDDING_LEN];
         let (bar, done) = (output.progress("embedding"), AtomicUsize::new(0));

@@ -9,13 +9,14 @@ use rayon::prelude::*;
 use serde::Serialize;
 use shapevote::eval::{ClassificationScore, RetrievalScore, area_under_roc};
 use shapevote::geometry::Progress;
+use shapevote::io::ReadOptions;
 use shapevote::library::{Classification, Error};
 use shapevote::{Shape, io};
 
 use super::classify::Classifier;
-use super::{percent, read_set};
+use super::percent;
 use crate::detection::OfDetect;
-use crate::inputs::Reading;
+use crate::inputs::{Reading, read_set};
 use crate::output::{Output, Report};
 use crate::table::Table;
 
@@ -78,28 +79,29 @@ fn place(path: &Path) -> Option<PathBuf> {
 }
 
 impl Queries {
-    fn list(&self, output: &Output) -> Result<Vec<Labelled>> {
+    /// The files, and how to read them.
+    fn list(&self, output: &Output) -> Result<(Vec<Labelled>, ReadOptions)> {
+        let options = self.reading.options()?;
         let labelled =
-            read_set(&self.set, output)?.files.into_iter().map(|file| match file.label {
+            read_set(&self.set, &options, output)?.files.into_iter().map(|file| match file.label {
                 Some(label) => Ok((file.path, label)),
                 None => bail!("{}: it has no label, so it cannot be scored", file.path.display()),
             });
-        labelled.collect()
+        Ok((labelled.collect::<Result<_>>()?, options))
     }
 
     /// The answer for each file that has one; the others are reported.
     fn ask<'a, T: Send>(
-        &self,
         files: &'a [Labelled],
+        options: &ReadOptions,
         output: &Output,
         question: impl Fn(&Labelled, &Shape) -> Result<T, Error> + Sync,
     ) -> Result<Vec<(&'a str, T)>> {
-        let options = self.reading.options()?;
         let (bar, done) = (output.progress("evaluating"), AtomicUsize::new(0));
         let answers = files.par_iter().map(|file| {
             let _ = bar
                 .show(Progress { done: done.fetch_add(1, Ordering::Relaxed), total: files.len() });
-            question(file, &io::read_with_options(&file.0, &options)?)
+            question(file, &io::read_with_options(&file.0, options)?)
         });
         let mut answered = Vec::new();
         for ((path, label), answer) in files.iter().zip(answers.collect::<Vec<_>>()) {
@@ -124,7 +126,7 @@ impl Evaluate {
 
 impl OfClassify {
     fn run(self, output: &Output) -> Result<()> {
-        let (library, files) = (self.classifier.open()?, self.queries.list(output)?);
+        let (library, (files, options)) = (self.classifier.open()?, self.queries.list(output)?);
         let learned: HashSet<_> = library
             .examples()
             .iter()
@@ -140,7 +142,7 @@ impl OfClassify {
                 "{seen} of the shapes are examples of the library, so the scores flatter it"
             ));
         }
-        let answers = self.queries.ask(&files, output, |_, shape| library.classify(shape))?;
+        let answers = Queries::ask(&files, &options, output, |_, shape| library.classify(shape))?;
         let failed = files.len() - answers.len();
         let (known, foreign): (Vec<_>, Vec<_>) = answers
             .iter()
@@ -229,7 +231,8 @@ impl Report for Classified {
 
 impl OfSearch {
     fn run(self, output: &Output) -> Result<()> {
-        let (library, files) = (super::open_library(&self.library)?, self.queries.list(output)?);
+        let (library, (files, options)) =
+            (super::open_library(&self.library)?, self.queries.list(output)?);
         let labels_of_set: HashMap<_, _> =
             files.iter().filter_map(|(path, label)| Some((place(path)?, label))).collect();
         let (mut examples, mut class_sizes) = (HashMap::new(), HashMap::new());
@@ -242,7 +245,7 @@ impl OfSearch {
             *class_sizes.entry(label).or_insert(0) += 1;
             examples.insert((&example.name, &example.file), (place, label));
         }
-        let searches = self.queries.ask(&files, output, |(path, label), shape| {
+        let searches = Queries::ask(&files, &options, output, |(path, label), shape| {
             let own = place(path);
             let is_query = |place: &Option<PathBuf>| place.is_some() && *place == own;
             let copies = examples.values().filter(|(place, _)| is_query(place)).count();

@@ -13,7 +13,6 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use serde_json::{Map, Value, json};
 use shapevote::Library;
-use shapevote::io::ExampleSet;
 use shapevote::library::{Method, ShapeKind};
 
 use crate::output::Output;
@@ -76,24 +75,17 @@ pub(crate) fn library_facts(path: &Path) -> Result<Map<String, Value>> {
 }
 
 fn open_library(path: &Path) -> Result<Library> {
+    check_is_no_folder(path)?;
+    Ok(Library::open(path)?)
+}
+
+fn check_is_no_folder(path: &Path) -> Result<()> {
     ensure!(
         !path.is_dir(),
         "{}: it is a folder, and the library comes first: make one with `shapevote train`",
         path.display()
     );
-    Ok(Library::open(path)?)
-}
-
-/// Lists a set, and warns of the files that it passes over.
-fn read_set(path: &Path, output: &Output) -> Result<ExampleSet> {
-    let set = ExampleSet::read(path)?;
-    for file in &set.unrecognised {
-        output.warn(format_args!(
-            "{}: passed over, as it is not named like a shape file",
-            file.display()
-        ));
-    }
-    Ok(set)
+    Ok(())
 }
 
 fn percent(share: f64) -> String {

@@ -9,7 +9,7 @@ use shapevote::io;
 use shapevote::library::{Match, Method, SearchOptions};
 
 use super::sheet;
-use crate::guard::{self, FileKind};
+use crate::guard::{FileKind, Guard};
 use crate::inputs::Reading;
 use crate::output::{Output, Report, usage_error};
 use crate::table::{Table, significant};
@@ -38,6 +38,8 @@ pub(crate) struct Search {
     picture: Option<PathBuf>,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    guard: Guard,
 }
 
 impl Search {
@@ -63,10 +65,15 @@ impl Search {
         };
         let examples =
             library.examples().iter().filter_map(|example| Some(Path::new(example.file.as_ref()?)));
-        guard::check_output(
+        self.guard.check_output(
             picture,
             FileKind::Picture,
-            self.files.iter().chain([&self.library]).map(PathBuf::as_path).chain(examples),
+            self.files
+                .iter()
+                .chain([&self.library])
+                .chain(&self.reading.camera)
+                .map(PathBuf::as_path)
+                .chain(examples),
         )?;
         let results: Vec<_> = self.files.par_iter().map(|file| search(file)).collect();
         let rows: Vec<_> = self

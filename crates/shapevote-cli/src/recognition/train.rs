@@ -1,18 +1,17 @@
 //! The commands `train`, `add` and `remove`.
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::Serialize;
 use shapevote::Library;
-use shapevote::io::{self, Format};
+use shapevote::io::{self, ExampleSet, Format, ReadOptions};
 use shapevote::library::{Example, HoughOptions, Method, Trainer};
 
-use super::read_set;
-use crate::guard::{self, FileKind};
-use crate::inputs::Reading;
+use super::check_is_no_folder;
+use crate::guard::{FileKind, Guard};
+use crate::inputs::{self, Reading, read_set};
 use crate::output::{Output, Report, usage_error};
 use crate::table::Table;
 
@@ -36,6 +35,8 @@ pub(crate) struct Train {
     codebook: Option<f64>,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    guard: Guard,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -50,13 +51,14 @@ enum Preset {
 
 Examples:
   shapevote add parts.shapes more-parts
-  shapevote add parts.shapes bracket-7.stl --label bracket")]
+  shapevote add parts.shapes bracket-7.stl bracket-8.stl --label bracket")]
 pub(crate) struct Add {
     /// The library to change
     #[arg(value_name = "LIB")]
     library: PathBuf,
-    /// A folder or CSV, as for `train`, or one shape file
-    set: PathBuf,
+    /// Shape files, or folders or CSVs as for `train`
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
     /// Give all the new examples this label
     #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     label: Option<String>,
@@ -86,16 +88,27 @@ impl Train {
             options.codebook = self.codebook;
             Method::Hough(options)
         });
-        let files = read_set(&self.set, output)?.files;
-        guard::check_output(
+        let options = self.reading.options()?;
+        let files = read_set(&self.set, &options, output)?.files;
+        self.guard.check_output(
             &self.output,
             FileKind::Library,
-            files.iter().map(|file| &file.path).chain([&self.set]),
+            files.iter().map(|file| &file.path).chain([&self.set]).chain(&self.reading.camera),
         )?;
         let mut trainer = Trainer::with_method(method)?;
-        describe(&mut trainer, files.into_iter().map(Example::from), &self.reading, output)?;
+        let count = files.len();
+        let failed =
+            count - describe(&mut trainer, files.into_iter().map(Example::from), &options, output)?;
         let replaced = Library::open(&self.output).map_or(0, |old| old.examples().len());
-        fit_and_save(&trainer, &self.output, output)?;
+        ensure!(
+            failed == 0 || replaced == 0 || self.guard.force,
+            "{} is unchanged, as {failed} of the {count} files could not be used: mend or remove \
+             them, or pass --force",
+            self.output.display()
+        );
+        let library = fit(&trainer, output)?;
+        library.save(&self.output)?;
+        report_saved(&library, &self.output, output)?;
         if replaced > trainer.example_count() {
             output.warn(format_args!(
                 "this replaced a library of {replaced} examples; `shapevote add` adds to one"
@@ -107,25 +120,40 @@ impl Train {
 
 impl Add {
     pub(crate) fn run(self, output: &Output) -> Result<()> {
-        change(&self.library, output, |_, trainer| {
-            let labelled = self
-                .examples(output)?
-                .into_iter()
-                .map(|example| self.label.iter().fold(example, Example::with_label));
-            describe(trainer, labelled, &self.reading, output)
-        })
-    }
-
-    fn examples(&self, output: &Output) -> Result<Vec<Example>> {
-        let format = Format::from_path(&self.set).filter(|_| self.set.is_file());
-        // A CSV may list files, or hold points.
-        let may_be_list =
-            self.set.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
-        if format.is_some() && (!may_be_list || io::read(&self.set).is_ok()) {
-            return Ok(vec![Example::from_file(&self.set)]);
+        let (options, mut examples) = (self.reading.options()?, Vec::new());
+        for path in &self.paths {
+            match examples_at(path, &options, output) {
+                Ok(listed) => examples.extend(listed),
+                Err(error) => output.fail(path, error)?,
+            }
         }
-        Ok(read_set(&self.set, output)?.files.into_iter().map(Example::from).collect())
+        let labelled = examples
+            .into_iter()
+            .map(|example| self.label.iter().fold(example, Example::with_label));
+        change(&self.library, output, |_, trainer| describe(trainer, labelled, &options, output))
     }
+}
+
+/// The examples of a set, or the one that a shape file is.
+fn examples_at(path: &Path, options: &ReadOptions, output: &Output) -> Result<Vec<Example>> {
+    let is_set = match Format::from_path(path) {
+        _ if !path.is_file() => path.exists(),
+        // A table may list files, or hold points.
+        Some(Format::TextPoints) | None => {
+            starts_like_manifest(&inputs::head(path)?)
+                && io::read_with_options(path, options).is_err()
+        }
+        Some(_) => false,
+    };
+    if !is_set {
+        return Ok(vec![Example::from_file(path)]);
+    }
+    Ok(read_set(path, options, output)?.files.into_iter().map(Example::from).collect())
+}
+
+/// What is no manifest at all has no fault on any particular line.
+fn starts_like_manifest(head: &[u8]) -> bool {
+    matches!(ExampleSet::from_manifest(head, ""), Ok(_) | Err(io::Error::Line { .. }))
 }
 
 impl Remove {
@@ -153,14 +181,13 @@ impl Remove {
 fn describe(
     trainer: &mut Trainer,
     examples: impl ExactSizeIterator<Item = Example>,
-    reading: &Reading,
+    options: &ReadOptions,
     output: &Output,
 ) -> Result<usize> {
-    let options = reading.options()?;
     let bar = output.progress("describing");
     let (count, mut failures) = (examples.len(), Vec::new());
     trainer.add_each(
-        examples.map(|example| example.with_read_options(&options)),
+        examples.map(|example| example.with_read_options(options)),
         &|progress| bar.show(progress),
         |name, error| {
             failures.push((PathBuf::from(name), error));
@@ -173,37 +200,26 @@ fn describe(
 }
 
 /// Changes a saved library; `edit` gives the number of examples that it touched.
-///
-/// Two commands that do so at once take turns, so neither's work is lost.
 fn change(
     path: &Path,
     output: &Output,
-    edit: impl FnOnce(&Library, &mut Trainer) -> Result<usize>,
+    edit: impl FnOnce(&Library, &mut Trainer) -> Result<usize> + Send,
 ) -> Result<()> {
-    let lock = || loop {
-        let file = File::open(path)?;
-        // Windows enforces locks, so there the library could not be read under one.
-        if cfg!(unix) {
-            file.lock()?;
-        }
-        // The command that held the lock may have replaced the file.
-        let held = same_file::Handle::from_file(file)?;
-        if held == same_file::Handle::from_path(path)? {
-            return std::io::Result::Ok(held);
-        }
-    };
-    let _held = lock().with_context(|| path.display().to_string())?;
-    let library = super::open_library(path)?;
-    let mut trainer = library.edit()?;
-    ensure!(edit(&library, &mut trainer)? > 0, "{} is unchanged", path.display());
-    fit_and_save(&trainer, path, output)
+    check_is_no_folder(path)?;
+    let changed = Library::update(path, |library| {
+        let mut trainer = library.edit()?;
+        ensure!(edit(library, &mut trainer)? > 0, "{} is unchanged", path.display());
+        fit(&trainer, output)
+    })?;
+    report_saved(&changed, path, output)
 }
 
-fn fit_and_save(trainer: &Trainer, path: &Path, output: &Output) -> Result<()> {
+fn fit(trainer: &Trainer, output: &Output) -> Result<Library> {
     let bar = output.progress("fitting");
-    let library = trainer.fit_with_progress(&|progress| bar.show(progress))?;
-    drop(bar);
-    library.save(path)?;
+    Ok(trainer.fit_with_progress(&|progress| bar.show(progress))?)
+}
+
+fn report_saved(library: &Library, path: &Path, output: &Output) -> Result<()> {
     let unlabelled = library.examples().iter().filter(|example| example.label.is_none()).count();
     if unlabelled > 0 && !library.labels().is_empty() {
         output.warn(format_args!("{unlabelled} of the examples have no label: `search` finds them, but `classify` does not use them"));

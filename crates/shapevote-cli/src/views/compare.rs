@@ -11,7 +11,7 @@ use shapevote::shapetree::{Matcher, ShapeTree, ShapeTreeOptions, TreeBuilder, Tr
 use shapevote::{DepthImage, Shape};
 
 use super::picture::{self, Side};
-use crate::guard::{FileKind, check_output};
+use crate::guard::{FileKind, Guard};
 use crate::inputs::Reading;
 use crate::output::{Output, Report, usage_error};
 use crate::table::Table;
@@ -43,6 +43,8 @@ pub(crate) struct Compare {
     picture: Option<PathBuf>,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    guard: Guard,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -84,7 +86,7 @@ impl Compare {
             if self.images.len() != 2 {
                 return Err(usage_error("--picture draws two images: give exactly two"));
             }
-            check_output(
+            self.guard.check_output(
                 picture,
                 FileKind::Picture,
                 self.images.iter().chain(&self.reading.camera),

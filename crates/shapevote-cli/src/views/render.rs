@@ -8,7 +8,7 @@ use shapevote::geometry::View;
 use shapevote::io::{self, CameraFile};
 use shapevote::{Camera, Shape};
 
-use crate::guard::{FileKind, check_output};
+use crate::guard::{FileKind, Guard};
 use crate::output::{Output, Report, usage_error};
 use crate::table::{Table, significant};
 
@@ -35,6 +35,8 @@ pub(crate) struct Render {
     /// Focal length, in pixels
     #[arg(long, default_value_t = 525.0)]
     focal: f64,
+    #[command(flatten)]
+    guard: Guard,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -59,7 +61,7 @@ impl Render {
     pub(crate) fn run(self, output: &Output) -> Result<()> {
         let size = [self.width, self.height].map(|side| side as usize);
         let camera = Camera::centred(size, self.focal).map_err(usage_error)?;
-        check_output(&self.output, FileKind::DepthImage, [&self.mesh])?;
+        self.guard.check_output(&self.output, FileKind::DepthImage, [&self.mesh])?;
         output.each(std::slice::from_ref(&self.mesh), |file| self.render(file, &camera))
     }
 

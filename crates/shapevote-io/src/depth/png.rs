@@ -14,6 +14,12 @@ pub(crate) fn holds_depth(head: &[u8]) -> bool {
     Decoder::new(Cursor::new(head)).read_header_info().is_ok_and(|info| check_type(info).is_ok())
 }
 
+/// Whether a file that starts with `head` is a colour picture, as textures and photos are.
+pub(crate) fn holds_colours(head: &[u8]) -> bool {
+    let is_grey = |colour| matches!(colour, ColorType::Grayscale | ColorType::GrayscaleAlpha);
+    Decoder::new(Cursor::new(head)).read_header_info().is_ok_and(|info| !is_grey(info.color_type))
+}
+
 fn check_type(info: &png::Info) -> Result<(), Error> {
     match (info.color_type, info.bit_depth) {
         (ColorType::Grayscale, BitDepth::Sixteen) => Ok(()),

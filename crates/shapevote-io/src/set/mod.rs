@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::Error;
 use crate::error::in_file;
+use crate::{Error, ReadOptions};
 
 /// One shape file of an [`ExampleSet`].
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -31,7 +31,7 @@ impl ExampleFile {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ExampleSet {
-    /// At least one file. Shape files that cannot be read, such as STEP, are among them, so that
+    /// At least one file. Shape files that cannot be read, such as IGES, are among them, so that
     /// [`read`](crate::read()) names each with what to do.
     pub files: Vec<ExampleFile>,
     /// Files of a folder that are neither shapes nor their usual companions (hidden files, notes,
@@ -48,10 +48,16 @@ impl ExampleSet {
     ///
     /// Fails if the set cannot be listed or has no shape file.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::read_with_options(path, &ReadOptions::default())
+    }
+
+    /// Like [`read`](Self::read), and in a folder also lists the files that are shapes only by
+    /// these options: tables by their columns, and TIFF images by their camera.
+    pub fn read_with_options(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self, Error> {
         let path = path.as_ref();
         in_file(path, || {
             if path.is_dir() {
-                folder::list(path)
+                folder::list(path, options)
             } else {
                 Self::from_manifest(&std::fs::read(path)?, path.parent().unwrap_or(path))
             }

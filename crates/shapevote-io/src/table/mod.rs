@@ -26,6 +26,11 @@ struct Body {
     counted: AtomicUsize,
 }
 
+/// Whether the columns of the coordinates can be told from the start of a file.
+pub(crate) fn has_layout(head: &[u8], columns: Option<&Columns>) -> bool {
+    Layout::infer(head, columns).is_ok()
+}
+
 pub(crate) fn read(input: &mut Input, columns: Option<&Columns>) -> Result<Shape, Error> {
     let remaining = input.remaining();
     let mut head = input.peek(HEAD)?;

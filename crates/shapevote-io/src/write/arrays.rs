@@ -32,6 +32,8 @@ pub fn write_depth_png(path: impl AsRef<Path>, image: &DepthImage) -> Result<(),
         let mut encoder = png::Encoder::new(file, camera.width() as u32, camera.height() as u32);
         encoder.set_depth(png::BitDepth::Sixteen);
         encoder.set_compression(png::Compression::Fast);
+        // The command line replaces no depth image or camera file without these marks.
+        encoder.add_text_chunk("Software".into(), "shapevote".into())?;
         let mut writer = encoder.write_header()?;
         writer.write_image_data(samples.as_flattened())?;
         Ok(writer.finish()?)
@@ -42,6 +44,7 @@ pub fn write_depth_png(path: impl AsRef<Path>, image: &DepthImage) -> Result<(),
         "depth_scale": depth_scale,
         "width": camera.width(),
         "height": camera.height(),
+        "written_by": "shapevote",
     });
     write_atomically(camera_path, |file| writeln!(file, "{json}"))
 }

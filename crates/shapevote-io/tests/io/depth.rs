@@ -2,7 +2,7 @@ use shapevote_io::{read, read_with_options};
 
 use super::*;
 
-fn png(
+pub(crate) fn png(
     size: [u32; 2],
     colour: png::ColorType,
     depth: png::BitDepth,

@@ -13,12 +13,13 @@ fn listed(set: &ExampleSet, root: &Path) -> Vec<String> {
 #[test]
 fn a_folder_gives_its_shapes_in_order_and_passes_over_their_companions() {
     let folder = tempfile::tempdir().unwrap();
-    let mut texture = sample("depth.png");
-    texture[24] = 8;
+    let picture = |colour, data| depth::png([1, 1], colour, png::BitDepth::Eight, Some(data));
     for (name, bytes) in [
         ("nut/b.obj", sample("mesh.obj")),
         ("nut/b.mtl", b"newmtl steel".to_vec()),
-        ("nut/b.png", texture),
+        ("nut/b.png", picture(png::ColorType::Rgb, &[9; 3])),
+        ("nut/depth-8-bit.png", picture(png::ColorType::Grayscale, &[9])),
+        ("bom.csv", b"part,count,mass,price\nnut,4,0.1,2.5\nbolt,2,0.3,1.5\n".to_vec()),
         ("nut/._b.obj", vec![0]),
         ("nut/notes.txt", b"Measured on 2 1 2027.\nSteel.\nZinc plated.".to_vec()),
         ("nut/more/a.txt", sample("cloud.xyz")),
@@ -47,7 +48,8 @@ fn a_folder_gives_its_shapes_in_order_and_passes_over_their_companions() {
     assert_eq!(listed(&set, folder.path()), expected);
     assert_eq!(
         set.unrecognised,
-        ["bolt/m8.odd", "bolt/m9.csv"].map(|name| folder.path().join(name))
+        ["bolt/m8.odd", "bolt/m9.csv", "bom.csv", "nut/depth-8-bit.png"]
+            .map(|name| folder.path().join(name))
     );
     assert_fails(read(&set.files[0].path), "m6.step: this is a STEP file: export it");
     assert_fails(ExampleSet::read(tempfile::tempdir().unwrap()), "no shape files");
@@ -90,4 +92,31 @@ fn a_faulty_manifest_is_refused_by_line() {
     assert_fails(list(b"path,label\na.ply,\"nut\nb.ply,bolt\n"), "quotes");
     assert_fails(list(b"path,label\n"), "no files");
     assert_fails(list(&sample("cloud.csv")), "path,label");
+}
+
+#[cfg(unix)]
+#[test]
+fn broken_and_circular_links_are_named_and_the_rest_is_listed() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    std::fs::create_dir(path("nut")).unwrap();
+    std::fs::write(path("nut/b.obj"), sample("mesh.obj")).unwrap();
+    for (link, target) in
+        [("nut/a.stl", "gone"), ("nut/up", ".."), ("old", "gone"), (".#b", "gone")]
+    {
+        std::os::unix::fs::symlink(target, path(link)).unwrap();
+    }
+    let set = ExampleSet::read(&folder).unwrap();
+    assert_eq!(listed(&set, folder.path()), ["nut/a.stl nut", "nut/b.obj nut"]);
+    assert_eq!(set.unrecognised, ["nut/up", "old"].map(path));
+}
+
+#[test]
+fn a_table_with_other_headings_is_a_shape_once_its_columns_are_given() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.csv"), "east,north,up\n1,2,3\n4,5,6\n").unwrap();
+    assert_fails(ExampleSet::read(&folder), "no shape files");
+    let mut options = ReadOptions::default();
+    options.columns = "east,north,up".parse().ok();
+    assert_eq!(ExampleSet::read_with_options(&folder, &options).unwrap().files.len(), 1);
 }

@@ -98,3 +98,47 @@ fn permissions_and_links_are_kept() {
     assert_eq!((std::fs::read(&path).unwrap(), mode(&path)), (b"new".to_vec(), 0o640));
     assert!(link.is_symlink());
 }
+
+#[cfg(unix)]
+#[test]
+fn a_dangling_link_is_written_through_and_a_circle_is_an_error() {
+    use std::os::unix::fs::symlink;
+    let folder = tempfile::tempdir().unwrap();
+    let [plain, path, link, circle] = ["plain", "a", "link", "o"].map(|it| folder.path().join(it));
+    std::fs::write(&plain, "").unwrap();
+    symlink("a", &link).unwrap();
+    write_atomically(&link, |file| file.write_all(b"new")).unwrap();
+    assert!(link.is_symlink() && std::fs::read(&path).unwrap() == b"new");
+    assert_eq!(path.metadata().unwrap().permissions(), plain.metadata().unwrap().permissions());
+    symlink("o", &circle).unwrap();
+    assert_fails(write_atomically(&circle, |_| Ok(())), "circle");
+}
+
+#[cfg(unix)]
+#[test]
+fn the_longest_name_works_and_keeps_its_mode_and_group() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("n".repeat(255));
+    let access = || path.metadata().map(|it| (it.mode(), it.gid())).unwrap();
+    write_atomically(&path, |file| file.write_all(b"old")).unwrap();
+    std::fs::set_permissions(&path, PermissionsExt::from_mode(0o660)).unwrap();
+    // Only root may choose any group.
+    chown(&path, None, Some(4321)).ok();
+    let before = access();
+    write_atomically(&path, |file| file.write_all(b"new")).unwrap();
+    assert_eq!((std::fs::read(&path).unwrap(), access()), (b"new".to_vec(), before));
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
+}
+
+#[test]
+fn a_read_only_file_is_not_replaced() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a");
+    std::fs::write(&path, "old").unwrap();
+    let mut permissions = path.metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    std::fs::set_permissions(&path, permissions).unwrap();
+    assert_fails(write_atomically(&path, |file| file.write_all(b"new")), "read-only");
+    assert_eq!(std::fs::read(&path).unwrap(), b"old");
+}

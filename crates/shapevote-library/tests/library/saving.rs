@@ -4,7 +4,7 @@ use shapevote_eval::Family;
 use shapevote_geometry::Shape;
 use shapevote_library::{Error, Library};
 
-use crate::{LIBRARY, scan};
+use crate::{LIBRARY, example, examples, scan};
 
 const FIXTURES: [&str; 2] = ["version-1-default.shapes", "version-1-seib2015.shapes"];
 
@@ -92,4 +92,42 @@ fn a_header_with_impossible_numbers_and_a_right_checksum_causes_no_panic() {
         }
     }
     assert!(refused > 50);
+}
+
+#[cfg(unix)]
+#[test]
+fn updates_from_the_threads_of_one_pool_are_all_kept() {
+    use rayon::prelude::*;
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.shapes");
+    Library::train([example(Family::Bolt, 0)]).unwrap().save(&path).unwrap();
+    let add = |seed| {
+        Library::update(&path, |library| {
+            let mut trainer = library.edit()?;
+            trainer.add([example(Family::Gear, seed)])?;
+            trainer.fit()
+        })
+        .map(drop)
+    };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+    pool.install(|| (0..6).into_par_iter().try_for_each(add)).unwrap();
+    assert_eq!(Library::open(&path).unwrap().examples().len(), 7);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_save_waits_for_an_update() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.shapes");
+    let [old, new] = [1, 2].map(|each| Library::train(examples(&[Family::Bolt], each)).unwrap());
+    old.save(&path).unwrap();
+    std::thread::scope(|scope| {
+        let slow = |library: &Library| {
+            scope.spawn(|| new.save(&path).unwrap());
+            std::thread::sleep(std::time::Duration::from_millis(300));
+            Ok::<_, shapevote_library::Error>(library.clone())
+        };
+        Library::update(&path, slow).unwrap();
+    });
+    assert_eq!(Library::open(&path).unwrap().examples().len(), 2);
 }
