@@ -6,7 +6,7 @@ use shapevote::io::{CameraFile, Format, ReadOptions, read_bytes};
 /// Reads `bytes`, and checks that the result is a valid shape or an error with a message.
 pub fn read(bytes: &[u8], format: Format) {
     let mut options = ReadOptions::default();
-    options.camera = CameraFile::new([500.0; 2], [10.0; 2], 1.0).ok();
+    options.camera = CameraFile::new([500.0; 2], [0.0; 2], 1.0).ok();
     match read_bytes(bytes, format, &options) {
         Ok(Shape::Cloud(cloud)) => {
             assert!(cloud.bounds().iter().all(|it| it.coords.sum().is_finite()))

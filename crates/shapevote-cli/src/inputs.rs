@@ -5,16 +5,19 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use shapevote::io::{CameraFile, Columns, ExampleSet, ReadOptions};
+use shapevote::io::{CameraFile, Columns, Error, ExampleSet, ReadOptions};
 
 use crate::output::Output;
 
 /// What files do not say of themselves, for `#[command(flatten)]` in any command that reads shapes.
 #[derive(clap::Args)]
 pub(crate) struct Reading {
-    /// Camera of all depth images: JSON with cam_K and depth_scale [default: IMAGE.json]
+    /// Camera of all depth images, from BOP, Open3D, RealSense, ROS or OpenCV [default: IMAGE.json]
     #[arg(long, value_name = "FILE")]
     pub(crate) camera: Option<PathBuf>,
+    /// The depth that a pixel value of 1 stands for, such as 0.001 [default: the camera file's]
+    #[arg(long, value_name = "FACTOR", value_parser = positive)]
+    depth_scale: Option<f64>,
     /// Columns of x, y and z in text points, by name or by number from 1; six with a normal's
     #[arg(long, value_name = "X,Y,Z")]
     columns: Option<Columns>,
@@ -24,10 +27,21 @@ impl Reading {
     /// What to pass to `io::read_with_options`.
     pub(crate) fn options(&self) -> Result<ReadOptions> {
         let mut options = ReadOptions::default();
-        options.camera = self.camera.as_ref().map(CameraFile::read).transpose()?;
+        match self.camera.as_ref().map(CameraFile::read).transpose() {
+            Err(error) if matches!(error.without_path(), Error::SeveralCameras) => {
+                options.camera_path.clone_from(&self.camera);
+            }
+            camera => options.camera = camera?,
+        }
+        options.depth_scale = self.depth_scale;
         options.columns.clone_from(&self.columns);
         Ok(options)
     }
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    let number = text.parse().ok().filter(|number: &f64| *number > 0.0 && number.is_finite());
+    number.ok_or("it must be a number above zero")
 }
 
 /// Lists a set, and warns of the files that it passes over.

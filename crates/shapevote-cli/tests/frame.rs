@@ -76,6 +76,13 @@ fn a_depth_image_takes_its_camera_from_the_option() {
     assert!(run(&folder, "info frame.png").2.contains("--camera"));
     let line = &objects(&run(&folder, "info --json --camera camera.json frame.png").1)[0];
     assert_eq!(json!([line["kind"], line["min"]]), json!(["depth", [-2.0, 0.0, 4.0]]));
+
+    let scene = r#"{"7": {"cam_K": [1, 0, 0.5, 0, 1, 0, 0, 0, 1], "depth_scale": 9}}"#;
+    std::fs::write(folder.path().join("scene.json"), scene).unwrap();
+    std::fs::rename(folder.path().join("frame.png"), folder.path().join("007.png")).unwrap();
+    let stdout = run(&folder, "info --json --camera scene.json --depth-scale 0.5 007.png").1;
+    assert_eq!(objects(&stdout)[0]["min"], json!([-1.0, 0.0, 2.0]));
+    assert_eq!(run(&folder, "info --depth-scale 0 007.png").0, Some(2));
 }
 
 #[test]

@@ -41,6 +41,18 @@ pub enum Error {
          (--camera), that holds {{\"cam_K\": [fx, 0, cx, 0, fy, cy, 0, 0, 1], \"depth_scale\": 1}}"
     )]
     NoCamera,
+    /// Neither the camera file nor the options say what a pixel's value stands for.
+    #[error(
+        "its camera file has no depth_scale, the depth that a pixel value of 1 stands for: add it, \
+         or give one (--depth-scale), such as 0.001 for metres from millimetres"
+    )]
+    NoDepthScale,
+    /// A camera file lists cameras by image number or size, and none was picked.
+    #[error(
+        "the camera file holds several cameras, and nothing tells which is meant: BOP's are for \
+         images named by number, such as 000003.png"
+    )]
+    SeveralCameras,
     /// The file is within the limits, but the system refused the memory for it.
     #[error(
         "there is not enough memory to read it ({} MB more were refused): crop or thin it out, or \

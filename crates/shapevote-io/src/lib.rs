@@ -2,7 +2,8 @@
 //!
 //! [`read()`] takes any [`Format`], and gives the right shape or an error that names the cause.
 //! [`ExampleSet`] lists the files of a training folder or manifest. All writers replace their file
-//! through [`write_atomically`]. glTF, LAS and TIFF are behind cargo features of those names.
+//! through [`write_atomically`]. glTF, LAS, TIFF and YAML camera files are behind cargo features of
+//! those names.
 //!
 //! ```
 //! use shapevote_geometry::Shape;

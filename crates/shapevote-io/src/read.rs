@@ -1,6 +1,6 @@
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use shapevote_geometry::Shape;
 
@@ -16,8 +16,13 @@ use crate::{
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct ReadOptions {
-    /// The camera of depth images. Without it, each needs its own camera file beside it.
+    /// The camera of depth images. Without it or `camera_path`, each needs its own camera file.
     pub camera: Option<CameraFile>,
+    /// A camera file for all depth images, if there is no `camera`. It is read for each image, so it
+    /// may list cameras by image number, as BOP does, or by size, as RealSense Viewer does.
+    pub camera_path: Option<PathBuf>,
+    /// The depth that a pixel value of 1 stands for. It overrides the camera's.
+    pub depth_scale: Option<f64>,
     /// The columns of text points. Without it, a header names them, or they are plain to see.
     pub columns: Option<Columns>,
 }
@@ -141,12 +146,6 @@ impl Context<'_> {
     }
 
     fn depth_image(&self, pixels: Pixels) -> Result<Shape, Error> {
-        let beside = self.path.map(CameraFile::path_beside).filter(|path| path.exists());
-        let camera = match (self.options.camera, beside) {
-            (Some(camera), _) => camera,
-            (None, Some(path)) => CameraFile::read(path)?,
-            (None, None) => return Err(Error::NoCamera),
-        };
-        Ok(camera.apply(pixels)?.into())
+        Ok(depth::to_image(pixels, self.path, self.options)?.into())
     }
 }

@@ -1,14 +1,17 @@
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
 use shapevote_geometry::{Camera, DepthImage};
 
 use super::Pixels;
-use crate::Error;
+use super::calibration::{self, Wanted};
+use super::lens::Lens;
 use crate::error::in_file;
-use crate::format::decode_text;
+use crate::{Error, ReadOptions};
 
-/// What turns a depth image's pixels into points, as in the camera files of the BOP benchmark.
+/// An image this many focal lengths wide would span 169°.
+const WIDEST: f64 = 20.0;
+
+/// What turns a depth image's pixels into points: a camera, its lens, and the unit of depth.
 ///
 /// ```
 /// use shapevote_io::CameraFile;
@@ -20,32 +23,12 @@ use crate::format::decode_text;
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct CameraFile {
-    focal: [f64; 2],
-    centre: [f64; 2],
-    depth_scale: f64,
+    pub(super) focal: [f64; 2],
+    pub(super) centre: [f64; 2],
+    pub(super) depth_scale: Option<f64>,
     /// Width and height, where the file states them.
-    size: [Option<f64>; 2],
-}
-
-#[derive(Deserialize)]
-#[serde(expecting = "an object with cam_K and depth_scale")]
-struct Json {
-    #[serde(rename = "cam_K", alias = "cam_k")]
-    matrix: Option<Matrix>,
-    depth_scale: Option<f64>,
-    fx: Option<f64>,
-    fy: Option<f64>,
-    cx: Option<f64>,
-    cy: Option<f64>,
-    width: Option<f64>,
-    height: Option<f64>,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "cam_K must be nine numbers, or three rows of three")]
-enum Matrix {
-    Flat([f64; 9]),
-    Rows([[f64; 3]; 3]),
+    pub(super) size: [Option<f64>; 2],
+    pub(super) lens: Option<Lens>,
 }
 
 impl CameraFile {
@@ -54,57 +37,115 @@ impl CameraFile {
     /// Fails unless all are finite, and the focal lengths and the scale are positive.
     pub fn new(focal: [f64; 2], centre: [f64; 2], depth_scale: f64) -> Result<Self, Error> {
         Camera::new([1, 1], focal, centre)?;
-        if !(depth_scale > 0.0 && depth_scale.is_finite()) {
-            let problem = format!("depth_scale must be above zero, but is {depth_scale}");
-            return Err(Error::InvalidArgument(problem));
-        }
-        Ok(Self { focal, centre, depth_scale, size: [None; 2] })
+        let depth_scale = Some(checked_scale(depth_scale)?);
+        Ok(Self { focal, centre, depth_scale, size: [None; 2], lens: None })
     }
 
-    /// Reads a JSON file with `depth_scale` and either `cam_K` or `fx`, `fy`, `cx` and `cy`.
+    /// States the `[width, height]` of its images. Others are refused, and the principal point may
+    /// lie outside, as it can in a cropped image.
+    #[must_use]
+    pub fn with_size(self, size: [usize; 2]) -> Self {
+        Self { size: size.map(|side| Some(side as f64)), ..self }
+    }
+
+    /// Reads the JSON of BOP, Open3D or RealSense, or the YAML of ROS or OpenCV. YAML needs the
+    /// cargo feature `yaml`.
+    ///
+    /// Fails with [`Error::SeveralCameras`] if it takes an image to tell which camera is meant: give
+    /// such a file as [`ReadOptions::camera_path`].
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
-        in_file(path.as_ref(), || Self::from_bytes(&std::fs::read(&path)?))
+        Self::read_for(path.as_ref(), None)
     }
 
     /// Like [`read`](Self::read), from memory.
-    pub fn from_bytes(json: &[u8]) -> Result<Self, Error> {
-        let invalid = |problem: &str| Error::Malformed(format!("invalid camera file: {problem}"));
-        let json: Json = serde_json::from_str(&decode_text(json))
-            .map_err(|error| invalid(&error.to_string()))?;
-        let matrix = match (&json.matrix, [json.fx, json.fy, json.cx, json.cy]) {
-            (Some(Matrix::Flat(matrix)), _) => matrix.as_slice(),
-            (Some(Matrix::Rows(rows)), _) => rows.as_flattened(),
-            (None, [Some(fx), Some(fy), Some(cx), Some(cy)]) => {
-                &[fx, 0.0, cx, 0.0, fy, cy, 0.0, 0.0, 1.0]
-            }
-            _ => return Err(invalid("it needs cam_K, or fx, fy, cx and cy, at its top level")),
-        };
-        let &[fx, 0.0, cx, 0.0, fy, cy, 0.0, 0.0, 1.0] = matrix else {
-            return Err(invalid("cam_K must be [fx, 0, cx, 0, fy, cy, 0, 0, 1], row by row"));
-        };
-        let depth_scale = json.depth_scale.ok_or_else(|| {
-            invalid("it needs depth_scale, the depth that a pixel value of 1 stands for")
-        })?;
-        Ok(Self { size: [json.width, json.height], ..Self::new([fx, fy], [cx, cy], depth_scale)? })
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        calibration::parse(bytes, None)
     }
 
-    /// Where the camera file of a depth image lies: beside it, with the extension `json`.
+    /// Where the camera file of a depth image is written, and first looked for: beside it, with the
+    /// extension `json`.
     pub fn path_beside(image: impl AsRef<Path>) -> PathBuf {
         image.as_ref().with_extension("json")
     }
 
-    pub(crate) fn apply(&self, mut pixels: Pixels) -> Result<DepthImage, Error> {
-        for (name, axis) in [("width", 0), ("height", 1)] {
-            let found = pixels.size[axis];
-            if let Some(stated) = self.size[axis].filter(|&stated| stated != found as f64) {
-                return Err(Error::Malformed(format!(
-                    "the image's {name} is {found}, but its camera file is for {stated}"
-                )));
-            }
+    fn read_for(path: &Path, wanted: Option<Wanted>) -> Result<Self, Error> {
+        in_file(path, || calibration::parse(&std::fs::read(path)?, wanted))
+    }
+
+    fn check_fits(&self, size: [usize; 2]) -> Result<(), Error> {
+        for (axis, name) in ["width", "height"].into_iter().enumerate() {
+            let (found, centre, focal) = (size[axis] as f64, self.centre[axis], self.focal[axis]);
+            let problem = match self.size[axis] {
+                Some(stated) if stated != found => format!("its camera file is for {stated}"),
+                None if !(-0.5..=found).contains(&centre) => format!(
+                    "its camera's principal point lies outside, at {centre}: the camera is for \
+                     another size; if the image is cropped, state its width and height there"
+                ),
+                None if found > WIDEST * focal => {
+                    format!("its camera's focal length is only {focal}: give that in pixels")
+                }
+                _ => continue,
+            };
+            return Err(Error::Malformed(format!("the image's {name} is {found}, but {problem}")));
         }
-        for value in &mut pixels.values {
-            *value = (f64::from(*value) * self.depth_scale) as f32;
-        }
-        Ok(DepthImage::new(Camera::new(pixels.size, self.focal, self.centre)?, pixels.values)?)
+        Ok(())
+    }
+}
+
+fn checked_scale(scale: f64) -> Result<f64, Error> {
+    if !(scale > 0.0 && scale.is_finite()) {
+        let problem = format!("depth_scale must be above zero, but is {scale}");
+        return Err(Error::InvalidArgument(problem));
+    }
+    Ok(scale)
+}
+
+fn image_number(image: &Path) -> Option<u64> {
+    image.file_stem()?.to_str()?.parse().ok()
+}
+
+/// The camera file that belongs to an image by its place.
+fn find(image: &Path) -> Option<PathBuf> {
+    // BOP has `depth/000003.png` and `scene_camera.json`, or `depth_xyz` and `scene_camera_xyz.json`.
+    let of_scene = || {
+        let folder = image.with_file_name(".").canonicalize().ok()?;
+        let sensor = folder.file_name()?.to_str()?.strip_prefix("depth")?;
+        let path = folder.with_file_name(format!("scene_camera{sensor}.json"));
+        Some(path).filter(|path| image_number(image).is_some() && path.exists())
+    };
+    let beside = ["json", "yaml", "yml"].map(|extension| image.with_extension(extension));
+    beside.into_iter().find(|path| path.exists()).or_else(of_scene)
+}
+
+/// Whether a file that holds cameras belongs to an image by its place.
+pub(crate) fn has_own_camera(image: &Path) -> bool {
+    find(image).is_some_and(|path| match CameraFile::read(path) {
+        Ok(_) => true,
+        Err(error) => matches!(error.without_path(), Error::SeveralCameras),
+    })
+}
+
+/// Scales and undistorts the pixels of the file at `path`, by its camera.
+pub(crate) fn to_image(
+    mut pixels: Pixels,
+    path: Option<&Path>,
+    options: &ReadOptions,
+) -> Result<DepthImage, Error> {
+    let file = options.camera.map(Ok).unwrap_or_else(|| {
+        let found = options.camera_path.clone().or_else(|| find(path?)).ok_or(Error::NoCamera)?;
+        let wanted = Wanted { size: pixels.size, number: path.and_then(image_number) };
+        CameraFile::read_for(&found, Some(wanted))
+    })?;
+    file.check_fits(pixels.size)?;
+    let scale =
+        checked_scale(options.depth_scale.or(file.depth_scale).ok_or(Error::NoDepthScale)?)?;
+    for value in &mut pixels.values {
+        *value = (f64::from(*value) * scale) as f32;
+    }
+    let camera = Camera::new(pixels.size, file.focal, file.centre)?;
+    let image = DepthImage::new(camera, pixels.values)?;
+    match file.lens {
+        Some(lens) => Ok(DepthImage::new(camera, lens.undistort(&camera, image.depths()))?),
+        None => Ok(image),
     }
 }

@@ -1,11 +1,14 @@
 //! Depth images and their cameras.
 
+mod calibration;
 mod camera;
+mod lens;
 pub(crate) mod png;
 #[cfg(feature = "tiff")]
 pub(crate) mod tiff;
 
 pub use camera::CameraFile;
+pub(crate) use camera::{has_own_camera, to_image};
 
 use crate::{Error, memory};
 

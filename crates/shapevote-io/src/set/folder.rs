@@ -5,10 +5,11 @@ use std::path::Path;
 use walkdir::WalkDir;
 
 use super::{ExampleFile, ExampleSet};
+use crate::depth::has_own_camera;
 use crate::depth::png::{holds_colours, holds_depth};
 use crate::format::{check_not_placeholder, decode_text, extension, foreign_advice};
 use crate::input::HEAD;
-use crate::{CameraFile, Error, Format, ReadOptions, kitti, table};
+use crate::{Error, Format, ReadOptions, kitti, table};
 
 /// Extensions of what comes with shapes: notes, materials, textures, cameras, libraries.
 const COMPANIONS: &str = "md rst pdf html htm doc docx rtf xls xlsx ods log ini db url xml yaml \
@@ -67,15 +68,14 @@ fn kind(path: &Path, options: &ReadOptions) -> Kind {
         head
     };
     let shape_if = |is_shape| if is_shape { Kind::Shape } else { Kind::Unrecognised };
-    let has_own_camera = || CameraFile::read(CameraFile::path_beside(path)).is_ok();
     let extension = extension(path);
     let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     let is_note = ["readme", "license", "licence", "copying", "notes"].contains(&stem.as_str());
     match Format::from_path(path) {
-        Some(Format::Png | Format::Tiff) if has_own_camera() => Kind::Shape,
+        Some(Format::Png | Format::Tiff) if has_own_camera(path) => Kind::Shape,
         Some(Format::Png) if holds_colours(&head()) => Kind::Companion,
         Some(Format::Png) => shape_if(holds_depth(&head())),
-        Some(Format::Tiff) => shape_if(options.camera.is_some()),
+        Some(Format::Tiff) => shape_if(options.camera.is_some() || options.camera_path.is_some()),
         Some(Format::TextPoints) if ["txt", "csv", "tsv"].contains(&extension.as_str()) => {
             match head() {
                 head if is_note || ExampleSet::from_manifest(&head, "").is_ok() => Kind::Companion,

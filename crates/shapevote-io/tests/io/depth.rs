@@ -66,7 +66,6 @@ fn camera_files_of_both_styles_are_read_and_wrong_ones_are_named() {
         plain
     );
     assert_fails(camera(r#"{"cam_K": [5,0,0,0,6,0,2,3,1], "depth_scale": 1}"#), "row by row");
-    assert_fails(camera(r#"{"cam_K": [5,0,2,0,6,3,0,0,1]}"#), "depth_scale");
     assert_fails(camera(r#"{"cam_K": [0,0,2,0,6,3,0,0,1], "depth_scale": 1}"#), "focal");
     let mut options = ReadOptions::default();
     options.camera =

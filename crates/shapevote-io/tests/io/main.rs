@@ -1,5 +1,6 @@
 //! The readers and writers, from outside. `samples` holds one small pyramid in every format.
 
+mod cameras;
 mod depth;
 mod gltf;
 mod large;
@@ -35,7 +36,7 @@ fn sample_text(name: &str) -> String {
 
 fn parse(bytes: impl AsRef<[u8]>, format: Format) -> Result<Shape, Error> {
     let mut options = ReadOptions::default();
-    options.camera = Some(CameraFile::new([500.0; 2], [10.0; 2], 1.0).unwrap());
+    options.camera = Some(CameraFile::new([500.0; 2], [0.0; 2], 1.0).unwrap());
     read_bytes(bytes.as_ref(), format, &options)
 }
 

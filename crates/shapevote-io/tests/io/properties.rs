@@ -68,8 +68,11 @@ proptest! {
         let set = ExampleSet::from_manifest(&damaged("manifest.csv", &edits), "");
         prop_assert!(set.iter().all(|set| !set.files.is_empty()));
         let mut options = ReadOptions::default();
-        options.camera = CameraFile::from_bytes(&damaged("depth.json", &edits)).ok();
-        prop_assert!(read_bytes(&sample("depth.png"), Format::Png, &options).iter().all(is_finite));
+        for name in ["depth.json", "camera.yaml"] {
+            options.camera = CameraFile::from_bytes(&damaged(name, &edits)).ok();
+            prop_assert!(read_bytes(&sample("depth.png"), Format::Png, &options).iter().all(is_finite));
+            options.depth_scale = Some(1.0);
+        }
     }
 
     #[test]
