@@ -19,7 +19,7 @@ use crate::table::{Table, significant};
   shapevote info bracket.stl bin.pcd parts.shapes
   shapevote info --json --camera kinect.json frames/*.png")]
 pub(crate) struct Info {
-    /// Meshes, clouds, depth images or libraries
+    /// Meshes, clouds, depth images or libraries, or folders of shapes
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -29,7 +29,7 @@ pub(crate) struct Info {
 impl Info {
     pub(crate) fn run(self, output: &Output) -> Result<()> {
         let options = self.reading.options()?;
-        output.each(&self.files, |file| facts(file, &options))
+        output.each(&inputs::files_of(&self.files, &options, output)?, |file| facts(file, &options))
     }
 }
 

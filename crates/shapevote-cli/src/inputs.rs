@@ -56,6 +56,23 @@ pub(crate) fn read_set(path: &Path, options: &ReadOptions, output: &Output) -> R
     Ok(set)
 }
 
+/// `paths`, with each folder replaced by the shape files in it. One that has none is reported.
+pub(crate) fn files_of(
+    paths: &[PathBuf],
+    options: &ReadOptions,
+    output: &Output,
+) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        match path.is_dir().then(|| read_set(path, options, output)) {
+            None => files.push(path.clone()),
+            Some(Ok(set)) => files.extend(set.files.into_iter().map(|file| file.path)),
+            Some(Err(error)) => output.fail(path, error)?,
+        }
+    }
+    Ok(files)
+}
+
 /// The first bytes of an ordinary file, which tell its kind. A pipe is left alone, and gives none.
 pub(crate) fn head(path: &Path) -> std::io::Result<Vec<u8>> {
     let mut head = Vec::new();

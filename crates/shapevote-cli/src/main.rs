@@ -16,7 +16,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::output::Output;
+use crate::output::{Mode, Output};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -40,6 +40,9 @@ struct Arguments {
     /// Print one JSON object per input, one a line, instead of a table
     #[arg(long, global = true, help_heading = "Global options")]
     json: bool,
+    /// Print tables as CSV
+    #[arg(long, global = true, conflicts_with = "json", help_heading = "Global options")]
+    csv: bool,
     /// Use this many threads [default: one a core]
     #[arg(long, global = true, value_name = "N", help_heading = "Global options")]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=MOST_THREADS))]
@@ -66,7 +69,11 @@ enum Command {
 // Ctrl-C needs no handler: files are replaced atomically, and results are printed in whole lines.
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    let output = if arguments.json { Output::json() } else { Output::tables() };
+    let output = Output::new(match arguments {
+        Arguments { json: true, .. } => Mode::Json,
+        Arguments { csv: true, .. } => Mode::Csv,
+        _ => Mode::Tables,
+    });
     let result = run(arguments, &output);
     output.exit_code(result)
 }

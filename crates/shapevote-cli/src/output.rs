@@ -45,8 +45,16 @@ struct Failure<'a> {
     error: &'a str,
 }
 
+/// How results are printed.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Mode {
+    Tables,
+    Csv,
+    Json,
+}
+
 pub(crate) struct Output {
-    is_json: bool,
+    mode: Mode,
     has_failed: AtomicBool,
     /// Whoever read stdout has stopped, as `head` does. The command still writes its files.
     is_closed: AtomicBool,
@@ -55,13 +63,8 @@ pub(crate) struct Output {
 }
 
 impl Output {
-    pub(crate) fn tables() -> Self {
-        let (has_failed, is_closed) = Default::default();
-        Self { is_json: false, has_failed, is_closed, bars: MultiProgress::new() }
-    }
-
-    pub(crate) fn json() -> Self {
-        Self { is_json: true, ..Self::tables() }
+    pub(crate) fn new(mode: Mode) -> Self {
+        Self { mode, has_failed: false.into(), is_closed: false.into(), bars: MultiProgress::new() }
     }
 
     /// Works on several files at once, and reports them in order, each with its `file`.
@@ -107,12 +110,18 @@ impl Output {
 
     /// Prints a result that is about the whole command, not about one input.
     pub(crate) fn report(&self, report: &impl Report) -> Result<()> {
-        if self.is_json { self.print_json(report) } else { self.print(report.table()) }
+        match self.mode {
+            Mode::Json => self.print_json(report),
+            _ => self.print_tables(&[report.table()]),
+        }
     }
 
-    /// Prints a line for people; with `--json`, nothing.
+    /// Prints a line for people; with `--json` or `--csv`, nothing.
     pub(crate) fn say(&self, line: impl Display) -> Result<()> {
-        if self.is_json { Ok(()) } else { self.print(text::paragraph(&line.to_string())) }
+        match self.mode {
+            Mode::Tables => self.print(text::paragraph(&line.to_string())),
+            _ => Ok(()),
+        }
     }
 
     /// Reports that one input failed. The command goes on, but will exit with 1.
@@ -121,7 +130,7 @@ impl Output {
         let (file, error) = (file.to_string_lossy(), format!("{:#}", error.into()));
         let named = if error.contains(&*file) { error } else { format!("{file}: {error}") };
         self.print_error(&named);
-        if self.is_json {
+        if self.mode == Mode::Json {
             self.print_json(&AboutFile { file: &file, report: Failure { error: &named } })?;
         }
         Ok(())
@@ -160,6 +169,19 @@ impl Output {
             }
             Ok(()) => ExitCode::from(u8::from(self.has_failed.load(Ordering::Relaxed))),
         }
+    }
+
+    fn print_tables(&self, tables: &[Table]) -> Result<()> {
+        let mut texts = Vec::new();
+        for table in tables {
+            if self.mode == Mode::Csv {
+                texts.push(table.to_csv()?);
+                table.notes().for_each(|note| self.print_aside(style("note:"), note));
+            } else {
+                texts.push(table.to_string());
+            }
+        }
+        if texts.is_empty() { Ok(()) } else { self.print(texts.join("\n\n")) }
     }
 
     fn print_json(&self, value: &impl Serialize) -> Result<()> {
@@ -224,8 +246,11 @@ impl<'a, R: Report> Listing<'a, R> {
             self.reported += 1;
             match result {
                 Err(error) => self.output.fail(path, error)?,
-                Ok(report) if self.output.is_json => {
+                Ok(report) if self.output.mode == Mode::Json => {
                     self.output.print_json(&AboutFile { file, report })?;
+                }
+                Ok(report) if self.output.mode == Mode::Csv => {
+                    report.table().with_repeated_column("file", file).join(&mut self.tables);
                 }
                 Ok(report) => report.table().with_first_column("file", file).join(&mut self.tables),
             }
@@ -235,7 +260,6 @@ impl<'a, R: Report> Listing<'a, R> {
 
     fn finish(self) -> Result<()> {
         drop(self.bar);
-        let tables: Vec<_> = self.tables.iter().map(Table::to_string).collect();
-        if tables.is_empty() { Ok(()) } else { self.output.print(tables.join("\n\n")) }
+        self.output.print_tables(&self.tables)
     }
 }

@@ -1,4 +1,4 @@
-//! Short tables for people.
+//! Short tables for people, and for their spreadsheets.
 
 use std::fmt::{self, Display};
 
@@ -46,6 +46,28 @@ impl Table {
         let mut first = cells([value]).into_iter();
         self.rows.iter_mut().for_each(|row| row.insert(0, first.next().unwrap_or_default()));
         self
+    }
+
+    /// Puts `value` before every row, or alone in one if the table was empty.
+    pub(crate) fn with_repeated_column(mut self, heading: &str, value: &str) -> Self {
+        self.rows.resize(self.rows.len().max(1), Vec::new());
+        self.headings.insert(0, heading.into());
+        self.rows.iter_mut().for_each(|row| row.insert(0, text::line(value)));
+        self
+    }
+
+    pub(crate) fn notes(&self) -> impl Iterator<Item = &str> {
+        self.notes.iter().map(|note| note.trim())
+    }
+
+    /// The headings and rows, with no line end after the last. A dash for no value is left out.
+    pub(crate) fn to_csv(&self) -> anyhow::Result<String> {
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        for row in [&self.headings].into_iter().chain(&self.rows) {
+            let cell = |column| row.get(column).filter(|&it| it != "-").map_or("", String::as_str);
+            writer.write_record((0..self.headings.len()).map(cell).map(text::spreadsheet_cell))?;
+        }
+        Ok(String::from_utf8(writer.into_inner()?)?.trim_end_matches('\n').into())
     }
 
     /// Continues the last of `tables` if it has the same headings, and follows it otherwise.

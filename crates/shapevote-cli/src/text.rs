@@ -29,3 +29,15 @@ pub(crate) fn paragraph(text: &str) -> String {
 pub(crate) fn json_line(json: &str) -> String {
     escaped(json, |letter| format!("\\u{:04x}", u32::from(letter)))
 }
+
+/// A [`line`] that a spreadsheet shows as it is: an apostrophe goes before what it would run.
+pub(crate) fn spreadsheet_cell(line: &str) -> String {
+    let is_numbers = line.split(", ").all(|part| part.parse().is_ok_and(f64::is_finite));
+    let starts_formula = |part: &str| part.trim_start().starts_with(['=', '+', '-', '@']);
+    // Where semicolons separate the columns, a spreadsheet starts a cell after each.
+    let parts = line.split(';').map(|part| match starts_formula(part) && !is_numbers {
+        true => format!("'{part}"),
+        false => part.into(),
+    });
+    parts.collect::<Vec<_>>().join(";")
+}

@@ -145,3 +145,19 @@ fn escape_codes_and_line_ends_in_a_file_name_stay_text() {
         assert!(mode == "info" || objects(&stdout)[0]["file"] == name);
     }
 }
+
+#[test]
+fn csv_has_the_tables_columns_and_users_text_stays_text() {
+    let folder = folder();
+    std::fs::write(folder.path().join("=a,b;@c.xyz"), "-1 2 3\n").unwrap();
+    let csv = "\
+file,kind,points,triangles,area,size,centre
+tile.obj,mesh,4,2,6.000,2.000 x 3.000 x 0,\"1.000, 1.500, 1.000\"
+\"'=a,b;'@c.xyz\",cloud,1,,,0 x 0 x 0,\"-1.000, 2.000, 3.000\"
+";
+    assert_eq!(
+        run(&folder, "info --csv tile.obj =a,b;@c.xyz"),
+        (Some(0), csv.into(), String::new())
+    );
+    assert_eq!(run(&folder, "info --csv --json tile.obj").0, Some(2));
+}

@@ -240,3 +240,22 @@ fn files_are_written_although_stdout_is_closed() {
         assert!(folder.path().join(file).exists(), "{arguments}");
     }
 }
+
+#[test]
+fn a_folder_stands_for_the_shapes_in_it() {
+    let folder = folder();
+    succeed(&folder, "train parts -o lib.shapes");
+    std::fs::create_dir(folder.path().join("empty")).unwrap();
+    let expected = ["new/bolt/9.ply", "new/gear/9.ply", "new/link/9.ply", "parts/bolt/0.ply"];
+    for command in ["info", "classify lib.shapes", "search lib.shapes", "embed -o out.npy"] {
+        let (status, lines, _) = run(&folder, &format!("{command} new parts/bolt/0.ply"));
+        let files = lines.iter().map(|line| Path::new(line["file"].as_str().unwrap()));
+        assert!(status == 0 && files.eq(expected.map(Path::new)), "{command}");
+        let (status, _, stderr) = run(&folder, &format!("{command} empty"));
+        assert!(status == 1 && stderr.contains("no shape files"), "{command}");
+    }
+    let mut command = Command::new(env!("CARGO_BIN_EXE_shapevote"));
+    command.current_dir(&folder).args("search --csv --top 2 lib.shapes new".split(' '));
+    let csv = String::from_utf8(command.output().unwrap().stdout).unwrap();
+    assert_eq!(csv.lines().filter(|line| line.starts_with("new")).count(), 6, "{csv}");
+}

@@ -8,7 +8,7 @@ use shapevote::ism::{VotingSpace, Weighting};
 use shapevote::library::{Classification, Error, Method, ShapeKind};
 use shapevote::{Library, io};
 
-use crate::inputs::Reading;
+use crate::inputs::{Reading, files_of};
 use crate::output::{Output, Report, usage_error};
 use crate::table::Table;
 
@@ -21,7 +21,7 @@ use crate::table::Table;
 pub(crate) struct Classify {
     #[command(flatten)]
     classifier: Classifier,
-    /// Meshes, clouds or depth images
+    /// Meshes, clouds or depth images, or folders of them
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -91,7 +91,7 @@ impl Classifier {
 impl Classify {
     pub(crate) fn run(self, output: &Output) -> Result<()> {
         let (library, options) = (self.classifier.open()?, self.reading.options()?);
-        output.each(&self.files, |file| {
+        output.each(&files_of(&self.files, &options, output)?, |file| {
             Ok(Answer(library.classify(&io::read_with_options(file, &options)?)?))
         })
     }

@@ -11,18 +11,20 @@ use shapevote::io;
 use shapevote::library::{EMBEDDING_LEN, embed};
 
 use crate::guard::{FileKind, Guard};
-use crate::inputs::Reading;
+use crate::inputs::{Reading, files_of};
 use crate::output::{Output, Report};
 use crate::table::Table;
 
 /// Write one vector a shape, for a vector database; no library is needed
 #[derive(clap::Args)]
-#[command(after_help = "Row i belongs to file i. The row of a file that fails is all NaN.
+#[command(
+    after_help = "Row i belongs to file i, in the order printed. The row of a file that fails is all NaN.
 
 Example:
-  shapevote embed parts/*.stl -o parts.npy --json > parts.jsonl")]
+  shapevote embed parts/*.stl -o parts.npy --json > parts.jsonl"
+)]
 pub(crate) struct Embed {
-    /// Meshes, clouds or depth images
+    /// Meshes, clouds or depth images, or folders of them
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The matrix of 32-bit floats to write
@@ -36,19 +38,23 @@ pub(crate) struct Embed {
 
 impl Embed {
     pub(crate) fn run(self, output: &Output) -> Result<()> {
+        let options = self.reading.options()?;
+        let files = files_of(&self.files, &options, output)?;
+        if files.is_empty() {
+            return Ok(());
+        }
         self.guard.check_output(
             &self.output,
             FileKind::Embeddings,
-            self.files.iter().chain(&self.reading.camera),
+            files.iter().chain(&self.reading.camera),
         )?;
-        let options = self.reading.options()?;
-        let mut matrix = vec![f32::NAN; self.files.len() * EMBEDDING_LEN];
+        let mut matrix = vec![f32::NAN; files.len() * EMBEDDING_LEN];
         let (bar, done) = (output.progress("embedding"), AtomicUsize::new(0));
-        let rows = matrix.par_chunks_mut(EMBEDDING_LEN).zip(&self.files).enumerate().map(
+        let rows = matrix.par_chunks_mut(EMBEDDING_LEN).zip(&files).enumerate().map(
             |(row, (vector, file))| {
                 let _ = bar.show(Progress {
                     done: done.fetch_add(1, Ordering::Relaxed),
-                    total: self.files.len(),
+                    total: files.len(),
                 });
                 vector.copy_from_slice(&embed(&io::read_with_options(file, &options)?)?);
                 Ok(Embedded { row })
@@ -57,7 +63,7 @@ impl Embed {
         let rows: Vec<Result<_>> = rows.collect();
         drop(bar);
         io::write_npy(&self.output, &matrix, EMBEDDING_LEN)?;
-        output.each_result(&self.files, rows)
+        output.each_result(&files, rows)
     }
 }
 

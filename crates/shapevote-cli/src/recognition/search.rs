@@ -10,7 +10,7 @@ use shapevote::library::{Match, Method, SearchOptions};
 
 use super::sheet;
 use crate::guard::{FileKind, Guard};
-use crate::inputs::Reading;
+use crate::inputs::{Reading, files_of};
 use crate::output::{Output, Report, usage_error};
 use crate::table::{Table, significant};
 
@@ -24,7 +24,7 @@ pub(crate) struct Search {
     /// A library from `train`
     #[arg(value_name = "LIB")]
     library: PathBuf,
-    /// Meshes, clouds or depth images
+    /// Meshes, clouds or depth images, or folders of them
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// How many matches to give
@@ -53,6 +53,7 @@ impl Search {
             "{}: a library of the preset classifies but does not search: train it without --preset",
             self.library.display()
         );
+        let files = files_of(&self.files, &reading, output)?;
         let mut options = SearchOptions::default();
         (options.top, options.size_tolerance) = (self.top as usize, self.size_tolerance);
         let search = |file: &Path| {
@@ -61,29 +62,27 @@ impl Search {
             )
         };
         let Some(picture) = &self.picture else {
-            return output.each(&self.files, |file| Ok(Matches::new(search(file)?)));
+            return output.each(&files, |file| Ok(Matches::new(search(file)?)));
         };
         let examples =
             library.examples().iter().filter_map(|example| Some(Path::new(example.file.as_ref()?)));
         self.guard.check_output(
             picture,
             FileKind::Picture,
-            self.files
+            files
                 .iter()
                 .chain([&self.library])
                 .chain(&self.reading.camera)
                 .map(PathBuf::as_path)
                 .chain(examples),
         )?;
-        let results: Vec<_> = self.files.par_iter().map(|file| search(file)).collect();
-        let rows: Vec<_> = self
-            .files
+        let results: Vec<_> = files.par_iter().map(|file| search(file)).collect();
+        let rows: Vec<_> = files
             .iter()
             .zip(&results)
             .filter_map(|(file, found)| Some((file.as_path(), found.as_ref().ok()?.clone())))
             .collect();
-        output
-            .each_result(&self.files, results.into_iter().map(|found| found.map(Matches::new)))?;
+        output.each_result(&files, results.into_iter().map(|found| found.map(Matches::new)))?;
         if rows.is_empty() { Ok(()) } else { sheet::draw(&rows, &reading, output)?.save(picture) }
     }
 }

@@ -49,8 +49,11 @@ pub(super) fn list(root: &Path, options: &ReadOptions) -> Result<ExampleSet, Err
     set.files.sort_by(|a, b| a.path.cmp(&b.path));
     set.unrecognised.sort();
     if set.files.is_empty() {
-        let problem = "the folder holds no shape files: put them in it, in one subfolder a label";
-        return Err(Error::InvalidArgument(problem.into()));
+        let problem = match set.unrecognised.first() {
+            Some(file) => format!("{} does not look like one", file.display()),
+            None => "put them in it, or in its subfolders".into(),
+        };
+        return Err(Error::InvalidArgument(format!("the folder holds no shape files: {problem}")));
     }
     Ok(set)
 }
