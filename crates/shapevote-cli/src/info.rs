@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::{Map, Value};
-use shapevote::io::{self, ReadOptions};
+use shapevote::io::{self, Format, ReadOptions};
 use shapevote::{PointCloud, Shape};
 
 use crate::inputs::{self, Reading};
@@ -53,6 +53,8 @@ struct ShapeFacts {
     area: f64,
     min: [f64; 3],
     max: [f64; 3],
+    /// Of the coordinates, if the format states one.
+    unit: Option<&'static str>,
     /// Points or pixels with no reading.
     dropped: usize,
     normals: bool,
@@ -64,10 +66,11 @@ struct ShapeFacts {
 }
 
 fn facts(file: &Path, options: &ReadOptions) -> Result<Facts> {
-    if recognition::is_library(&inputs::head(file)?) {
+    let head = inputs::head(file)?;
+    if recognition::is_library(&head) {
         return Ok(Facts::Library { kind: "library", facts: recognition::library_facts(file)? });
     }
-    Ok(Facts::Shape(match io::read_with_options(file, options)? {
+    let facts = match io::read_with_options(file, options)? {
         Shape::Cloud(cloud) => cloud_facts(&cloud),
         Shape::Depth(image) => ShapeFacts {
             kind: "depth",
@@ -81,7 +84,9 @@ fn facts(file: &Path, options: &ReadOptions) -> Result<Facts> {
             let area = mesh.area();
             ShapeFacts { kind: "mesh", points, triangles, area, min, max, ..Default::default() }
         }
-    }))
+    };
+    let unit = Format::of_file(file, &head).ok().and_then(Format::unit);
+    Ok(Facts::Shape(ShapeFacts { unit, ..facts }))
 }
 
 fn cloud_facts(cloud: &PointCloud) -> ShapeFacts {
@@ -123,7 +128,7 @@ impl ShapeFacts {
             self.points.to_string(),
             if_mesh(self.triangles.to_string()),
             if_mesh(significant(self.area)),
-            size.join(" x "),
+            size.join(" x ") + &self.unit.map_or(String::new(), |unit| format!(" {unit}")),
             centre.join(", "),
         ])
     }

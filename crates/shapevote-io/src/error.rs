@@ -80,6 +80,13 @@ impl Error {
         }
     }
 
+    /// For a format that this build leaves out.
+    pub(crate) fn needs_feature(feature: &str) -> Self {
+        Self::Unsupported(format!(
+            "this build cannot read the format: turn on the cargo feature `{feature}`"
+        ))
+    }
+
     /// Refuses a count that is past its limit, before anything is allocated for it.
     pub(crate) fn check_limit(what: &'static str, found: usize, limit: usize) -> Result<(), Self> {
         if found > limit {
@@ -92,6 +99,14 @@ impl Error {
 /// Runs `work`, and names `path` in its error.
 pub(crate) fn in_file<T>(path: &Path, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     work().map_err(|error| Error::InFile { path: path.to_owned(), error: Box::new(error) })
+}
+
+/// Runs another crate's decoder, and turns its panic on damaged data into an error.
+#[cfg(any(feature = "step", feature = "laz", feature = "e57"))]
+pub(crate) fn contained<T>(decode: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode)).unwrap_or_else(|_| {
+        Err(Error::Malformed("its data is damaged, and cannot be decoded".into()))
+    })
 }
 
 /// A piece of a file as a message can show it: short, quoted, and with no control characters.

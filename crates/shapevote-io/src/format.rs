@@ -21,7 +21,7 @@ pub enum Format {
     Stl,
     /// glTF 2.0, as JSON or as GLB. Needs the cargo feature `gltf`.
     Gltf,
-    /// ASPRS LAS. Needs the cargo feature `las`.
+    /// ASPRS LAS, which needs the cargo feature `las`, or its compressed form, which needs `laz`.
     Las,
     /// A NumPy array of points or of depths.
     Npy,
@@ -33,30 +33,34 @@ pub enum Format {
     Tiff,
     /// A lidar scan of the KITTI data set: four `f32` a point, and no header.
     Kitti,
+    /// The solids of a STEP file, as a mesh. Needs the cargo feature `step`.
+    Step,
+    /// The 3D Manufacturing Format. Needs the cargo feature `3mf`.
+    ThreeMf,
+    /// ASTM E57, of laser scanners. Needs the cargo feature `e57`.
+    E57,
 }
 
 /// Extensions of shape files that are not read, what they are, and what to do with them.
 const FOREIGN: &[(&str, &str, &str)] = &[
-    ("step stp stpz p21", "a STEP file", "export it from your CAD program as STL, OBJ or PLY"),
     (
         "iges igs brep sat sab x_t x_b jt sldprt sldasm ipt iam catpart catproduct prt par f3d \
          fcstd 3dm dwg dxf skp scad ifc",
         "a CAD file",
-        "export it from your CAD program as STL, OBJ or PLY",
+        "export it from your CAD program as STEP, STL, OBJ or PLY",
     ),
     (
-        "3mf amf fbx dae 3ds blend max usd usda usdc usdz x3d wrl vrml vtk vtp vtu msh drc",
+        "amf fbx dae 3ds blend max usd usda usdc usdz x3d wrl vrml vtk vtp vtu msh drc",
         "a mesh format that is not read",
         "convert it to PLY, OBJ, STL or GLB, for example with MeshLab or Blender",
     ),
-    ("laz", "compressed LAS", "unpack it to LAS, for example with laszip"),
     (
-        "e57 ptx fls rcp rcs zdf",
+        "ptx fls rcp rcs zdf",
         "a scan format that is not read",
-        "convert it to PLY or LAS, for example with CloudCompare",
+        "convert it to E57, PLY or LAS, for example with CloudCompare",
     ),
     ("exr pfm", "an image format that is not read", "save the depth as 16-bit PNG, TIFF or NPY"),
-    ("npz gz bz2 xz zst zip 7z rar tar tgz", "an archive", "unpack it first"),
+    ("npz gz bz2 xz zst zip 7z rar tar tgz stpz", "an archive", "unpack it first"),
 ];
 
 pub(crate) fn extension(path: &Path) -> String {
@@ -79,7 +83,10 @@ impl Format {
             "obj" => Self::Obj,
             "stl" => Self::Stl,
             "gltf" | "glb" => Self::Gltf,
-            "las" => Self::Las,
+            "las" | "laz" => Self::Las,
+            "e57" => Self::E57,
+            "step" | "stp" | "p21" => Self::Step,
+            "3mf" => Self::ThreeMf,
             "npy" => Self::Npy,
             "xyz" | "xyzn" | "xyzrgb" | "pts" | "csv" | "tsv" | "asc" | "txt" => Self::TextPoints,
             "png" => Self::Png,
@@ -89,8 +96,8 @@ impl Format {
         })
     }
 
-    /// The format whose signature a file starts with. OBJ, text points, glTF as JSON and most
-    /// binary STL have none.
+    /// The format whose signature a file starts with. OBJ, text points, glTF as JSON, KITTI, 3MF and
+    /// most binary STL have none of their own.
     pub fn from_signature(head: &[u8]) -> Option<Self> {
         const SIGNATURES: &[(&[u8], Format)] = &[
             (b"ply\n", Format::Ply),
@@ -103,6 +110,8 @@ impl Format {
             (b"solid ", Format::Stl),
             (b"glTF\x02\0", Format::Gltf),
             (b"LASF", Format::Las),
+            (b"ASTM-E57", Format::E57),
+            (b"ISO-10303-21;", Format::Step),
             (b"\x93NUMPY", Format::Npy),
             (b"\x89PNG", Format::Png),
             (b"II*\0", Format::Tiff),
@@ -111,15 +120,28 @@ impl Format {
         SIGNATURES.iter().find(|(start, _)| head.starts_with(start)).map(|&(_, format)| format)
     }
 
-    /// By the extension, or else by the signature.
-    pub(crate) fn of_file(path: &Path, head: &[u8]) -> Result<Self, Error> {
+    /// The unit of the shapes that are read from it, `"mm"` or `"m"`, if the format states one.
+    ///
+    /// STEP and 3MF files each have their own, which is converted to millimetres.
+    pub fn unit(self) -> Option<&'static str> {
+        match self {
+            Self::Step | Self::ThreeMf => Some("mm"),
+            Self::Gltf | Self::E57 | Self::Kitti => Some("m"),
+            _ => None,
+        }
+    }
+
+    /// The format that [`read`](crate::read()) takes a file for, given its path and first bytes.
+    ///
+    /// Fails, with what to do, if it is none that is read.
+    pub fn of_file(path: &Path, head: &[u8]) -> Result<Self, Error> {
         let named = Self::from_path(path);
         // Files of all kinds are called `.bin`.
         let format = named.filter(|&it| it != Self::Kitti).or(Self::from_signature(head)).or(named);
         format.ok_or_else(|| {
             Error::Unsupported(foreign_advice(path).unwrap_or_else(|| {
                 "the format is unknown: the extension must be ply, pcd, off, obj, stl, gltf, glb, \
-                 las, npy, bin, xyz, pts, csv, asc, txt, png or tiff"
+                 step, 3mf, las, laz, e57, npy, bin, xyz, pts, csv, asc, txt, png or tiff"
                     .into()
             }))
         })

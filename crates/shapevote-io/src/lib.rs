@@ -2,8 +2,8 @@
 //!
 //! [`read()`] takes any [`Format`], and gives the right shape or an error that names the cause.
 //! [`ExampleSet`] lists the files of a training folder or manifest. All writers replace their file
-//! through [`write_atomically`]. glTF, LAS, TIFF and YAML camera files are behind cargo features of
-//! those names.
+//! through [`write_atomically`]. glTF, LAS, LAZ, E57, STEP, 3MF, TIFF and YAML camera files are behind
+//! cargo features of those names.
 //!
 //! ```
 //! use shapevote_geometry::Shape;
@@ -19,6 +19,8 @@
 
 mod binary;
 mod depth;
+#[cfg(feature = "e57")]
+mod e57;
 mod error;
 mod fields;
 mod format;
@@ -39,8 +41,12 @@ mod ply;
 mod polygon;
 mod read;
 mod set;
+#[cfg(feature = "step")]
+mod step;
 mod stl;
 mod table;
+#[cfg(feature = "3mf")]
+mod three_mf;
 mod write;
 
 pub use depth::CameraFile;

@@ -68,6 +68,25 @@ impl Parts {
         Ok(())
     }
 
+    /// Adds a copy of a mesh at its place, wound as before even if that is mirrored.
+    #[cfg(any(feature = "step", feature = "3mf"))]
+    pub(crate) fn push_mesh(
+        &mut self,
+        vertices: &[[f64; 3]],
+        triangles: &[[u32; 3]],
+        scene_from_mesh: &nalgebra::Matrix4<f64>,
+    ) -> Result<(), Error> {
+        let (first, is_mirrored) = (self.points.len() as u32, scene_from_mesh.determinant() < 0.0);
+        memory::reserve(&mut self.points.double, vertices.len())?;
+        memory::reserve(&mut self.triangles, triangles.len())?;
+        let placed = vertices.iter().map(|&vertex| scene_from_mesh.transform_point(&vertex.into()));
+        self.points.double.extend(placed.map(<[f64; 3]>::from));
+        self.triangles.extend(triangles.iter().map(|&[a, b, c]| {
+            if is_mirrored { [a, c, b] } else { [a, b, c] }.map(|corner| first + corner)
+        }));
+        Ok(())
+    }
+
     /// For each kind of content that first appears in `piece`, makes room for `times` as much.
     pub(crate) fn expect(&mut self, piece: &Self, times: usize) {
         fn expect<T>(items: &mut Vec<T>, count: usize) {

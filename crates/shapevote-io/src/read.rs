@@ -137,11 +137,18 @@ impl Context<'_> {
             Format::Gltf => crate::gltf::read(input.take_all()?, self.path.and_then(Path::parent)),
             #[cfg(feature = "las")]
             Format::Las => crate::las::read(input),
-            #[cfg(not(all(feature = "tiff", feature = "gltf", feature = "las")))]
-            _ => Err(Error::Unsupported(format!(
-                "this build cannot read the format: turn on the cargo feature `{}`",
-                format!("{format:?}").to_lowercase()
-            ))),
+            #[cfg(feature = "step")]
+            Format::Step => crate::step::read(input.take_all()?),
+            #[cfg(feature = "3mf")]
+            Format::ThreeMf => crate::three_mf::read(input.take_all()?),
+            #[cfg(feature = "e57")]
+            Format::E57 => crate::e57::read(input.take_all()?),
+            #[allow(unreachable_patterns, reason = "a build with every feature leaves none out")]
+            _ => Err(Error::needs_feature(&match format {
+                Format::ThreeMf => "3mf".into(),
+                Format::Las => "las`, or for LAZ `laz".into(),
+                _ => format!("{format:?}").to_lowercase(),
+            })),
         }
     }
 

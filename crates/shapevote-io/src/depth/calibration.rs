@@ -145,11 +145,11 @@ impl<'a> Entries<'a> {
     /// fx, fy, cx and cy.
     fn pinhole(&self) -> Result<[f64; 4], Error> {
         let names = [&["fx"][..], &["fy"], &["cx", "ppx"], &["cy", "ppy"]];
-        if self.get(&["cam_K"]).is_none()
-            && let [Ok(Some(fx)), Ok(Some(fy)), Ok(Some(cx)), Ok(Some(cy))] =
-                names.map(|names| self.number(names))
-        {
-            return Ok([fx, fy, cx, cy]);
+        if self.get(&["cam_K"]).is_none() {
+            let [fx, fy, cx, cy] = names.map(|names| self.number(names));
+            if let [Some(fx), Some(fy), Some(cx), Some(cy)] = [fx?, fy?, cx?, cy?] {
+                return Ok([fx, fy, cx, cy]);
+            }
         }
         let matrix = self.get(&["cam_K", "intrinsic_matrix", "camera_matrix", "K"]);
         let (name, matrix) = matrix.ok_or_else(|| {

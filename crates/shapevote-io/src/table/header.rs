@@ -1,5 +1,6 @@
 //! The line that names a table's columns.
 
+use super::cells::{BLANKS, any_number};
 use super::columns::has_repeats;
 use super::line::{DELIMITERS, Line};
 use crate::binary::{NORMAL_NAMES, find_triple};
@@ -107,17 +108,17 @@ fn plain_name(cell: &[u8]) -> String {
 /// If the first of `rows` is pandas' default header, such as `,0,1,2`, its number of index columns.
 pub(super) fn numbering(rows: &[Line]) -> Option<usize> {
     let [first, second, ..] = rows else { return None };
-    let delimiter = Some(second.delimiter()).filter(|&it| it != super::cells::BLANKS)?;
+    let delimiter = Some(second.delimiter()).filter(|&it| it != BLANKS)?;
     let cells = first.cells(delimiter);
     let indices = cells.iter().take_while(|cell| cell.is_empty()).count();
     let counts_up =
-        cells[indices..].iter().zip(0..).all(|(cell, at)| *cell == format!("{at}").as_bytes());
+        cells[indices..].iter().zip(0..).all(|(cell, at)| any_number(cell) == Some(at.into()));
     // With no index, only the decimal marks of all other rows tell it from the point (0, 1, 2).
     let has_decimals = |row: &Line| {
         row.cells(delimiter).iter().take(3).all(|cell| cell.iter().any(|it| b".,e".contains(it)))
     };
     let is_header = match indices {
-        0 => rows[1..].iter().all(has_decimals),
+        0 => !has_decimals(first) && rows[1..].iter().all(has_decimals),
         _ => second.cells(delimiter).first().is_some_and(|cell| !cell.is_empty()),
     };
     (cells.len() >= indices + 3 && counts_up && is_header).then_some(indices)

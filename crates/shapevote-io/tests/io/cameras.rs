@@ -77,6 +77,7 @@ fn a_camera_that_cannot_be_the_images_is_refused_with_the_cause() {
     let camera = |rest: &str| through(&format!(r#"{{"fy": 500, "cy": 1, {rest}}}"#), Some(1.0));
     assert_fails(camera(r#""fx": 500, "cx": 959.5"#), "principal point");
     assert_fails(camera(r#""fx": 0.8, "cx": 0.5"#), "in pixels");
+    assert_fails(camera(r#""fx": "n/a", "cx": 9"#), "fx is no number");
     assert!(camera(r#""fx": 500, "cx": 959.5, "width": 20"#).is_ok());
     assert_fails(camera(r#""fx": 500, "cx": 9, "coeffs": [1], "model": 3"#), "ftheta");
     assert_fails(camera(r#""fx": 500, "cx": 9, "D": [0, 0, 0, 0, 0, 0, 0, 0, 1]"#), "more than 8");

@@ -59,3 +59,51 @@ mod las {
         assert_eq!(places(&cloud(las, Format::Las)), PYRAMID);
     }
 }
+
+#[cfg(feature = "laz")]
+#[test]
+fn a_laz_file_with_another_count_than_it_holds_is_refused() {
+    for (name, at) in [("cloud-1.2.laz", 107), ("cloud-1.4.laz", 247)] {
+        for count in [3, 9] {
+            let mut laz = sample(name);
+            laz[at] = count;
+            assert_fails(parse(laz, Format::Las), "header counts");
+        }
+    }
+}
+
+#[cfg(feature = "e57")]
+#[test]
+fn e57_scans_are_moved_by_their_poses_and_lose_their_invalid_points() {
+    use e57::{E57Writer, Quaternion, Record, RecordValue, Transform, Translation};
+    let file = |scans: usize| {
+        let mut bytes = std::io::Cursor::new(Vec::new());
+        let mut writer = E57Writer::new(&mut bytes, "file").unwrap();
+        for scan in 0..scans {
+            let fields = [
+                Record::SPHERICAL_RANGE_F64,
+                Record::SPHERICAL_AZIMUTH_F64,
+                Record::SPHERICAL_ELEVATION_F64,
+                Record::SPHERICAL_INVALID_STATE,
+            ];
+            let mut points = writer.add_pointcloud("scan", fields.into()).unwrap();
+            points.set_transform(Some(Transform {
+                rotation: Quaternion { w: 0.5, x: 0.5, y: 0.5, z: 0.5 },
+                translation: Translation { x: 10.0, y: 0.0, z: scan as f64 },
+            }));
+            for state in 0..3 {
+                let values = [2.0, 0.0, 0.0].map(RecordValue::Double);
+                points
+                    .add_point(values.into_iter().chain([RecordValue::Integer(state)]).collect())
+                    .unwrap();
+            }
+            points.finalize().unwrap();
+        }
+        writer.finalize().unwrap();
+        drop(writer);
+        cloud(bytes.get_ref(), Format::E57)
+    };
+    let (one, two) = (file(1), file(2));
+    assert_eq!((places(&two), two.dropped()), (vec![[10.0, 2.0, 0.0], [10.0, 2.0, 1.0]], 4));
+    assert_eq!([one.viewpoint(), two.viewpoint()], [Some([10.0, 0.0, 0.0].into()), None]);
+}

@@ -1,5 +1,6 @@
 //! The readers and writers, from outside. `samples` holds one small pyramid in every format.
 
+mod cad;
 mod cameras;
 mod depth;
 mod gltf;

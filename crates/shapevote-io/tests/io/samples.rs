@@ -9,10 +9,14 @@ pub(crate) fn all(start: &str) -> Vec<(String, Format)> {
     let mut samples: Vec<_> = names
         .filter(|name| name.starts_with(start) && name != "manifest.csv")
         .filter_map(|name| Format::from_path(&name).map(|format| (name, format)))
-        .filter(|(_, format)| {
+        .filter(|(name, format)| {
             (*format != Format::Gltf || cfg!(feature = "gltf"))
                 && (*format != Format::Las || cfg!(feature = "las"))
                 && (*format != Format::Tiff || cfg!(feature = "tiff"))
+                && (*format != Format::Step || cfg!(feature = "step"))
+                && (*format != Format::ThreeMf || cfg!(feature = "3mf"))
+                && (*format != Format::E57 || cfg!(feature = "e57"))
+                && (!name.ends_with(".laz") || cfg!(feature = "laz"))
         })
         .collect();
     samples.sort_by(|a, b| a.0.cmp(&b.0));
@@ -38,7 +42,7 @@ fn every_cloud_is_the_pyramids_corners_with_the_normals_that_it_has() {
     for (name, format) in all("cloud") {
         let cloud = cloud(sample(&name), format);
         assert_eq!(places(&cloud), PYRAMID, "{name}");
-        let bare = [".las", ".csv", ".pts", "fields.npy", "fortran.npy"];
+        let bare = [".las", ".laz", ".e57", ".bin", ".csv", ".pts", "fields.npy", "fortran.npy"];
         let expected = (!bare.iter().any(|end| name.ends_with(end))).then_some([0.0, 0.0, 1.0]);
         assert_eq!(cloud.normals().map(|normals| normals[4].into()), expected, "{name}");
     }
@@ -76,11 +80,11 @@ fn line_ends_and_encodings_change_nothing() {
     }
 }
 
-/// OBJ and plain tables state no count, so a cut between their lines cannot be told.
+/// OBJ, KITTI and plain tables state no count, so a cut between their records cannot be told.
 #[test]
 fn a_file_that_is_cut_anywhere_is_refused() {
     let states_its_length =
-        |name: &str| ![".obj", ".xyz", ".csv"].iter().any(|it| name.ends_with(it));
+        |name: &str| ![".obj", ".xyz", ".csv", ".bin"].iter().any(|it| name.ends_with(it));
     for (name, format) in all("").into_iter().filter(|(name, _)| states_its_length(name)) {
         let bytes = sample(&name);
         // The last line of text may lose digits, and an image its trailer, unnoticed.

@@ -25,7 +25,7 @@ fn a_folder_gives_its_shapes_in_order_and_passes_over_their_companions() {
         ("nut/more/a.txt", sample("cloud.xyz")),
         ("e\u{301}crou/a.png", sample("depth.png")),
         ("e\u{301}crou/a.json", sample("depth.json")),
-        ("bolt/m6.step", b"ISO-10303-21;".to_vec()),
+        ("bolt/m6.iges", b"S      1".to_vec()),
         ("bolt/m8.odd", b"?".to_vec()),
         ("bolt/m9.csv", b"x,y,z\n".to_vec()),
         (".DS_Store", vec![0]),
@@ -39,7 +39,7 @@ fn a_folder_gives_its_shapes_in_order_and_passes_over_their_companions() {
     }
     let set = ExampleSet::read(folder.path()).unwrap();
     let expected = [
-        "bolt/m6.step bolt",
+        "bolt/m6.iges bolt",
         "e\u{301}crou/a.png écrou",
         "loose.STL -",
         "nut/b.obj nut",
@@ -51,7 +51,7 @@ fn a_folder_gives_its_shapes_in_order_and_passes_over_their_companions() {
         ["bolt/m8.odd", "bolt/m9.csv", "bom.csv", "nut/depth-8-bit.png"]
             .map(|name| folder.path().join(name))
     );
-    assert_fails(read(&set.files[0].path), "m6.step: this is a STEP file: export it");
+    assert_fails(read(&set.files[0].path), "m6.iges: this is a CAD file: export it");
     assert_fails(ExampleSet::read(tempfile::tempdir().unwrap()), "no shape files");
 }
 

@@ -20,6 +20,7 @@ fn tables_as_people_save_them_give_the_same_points() {
         "x [m] y [m] z [m]\n1.5 −2 3\n4 5.25 6\n",
         ",0,1,2\n0,1.5,-2,3\n7,4,5.25,6\n",
         "\t0\t1\t2\t3\n0\t1.5\t-2\t3\t9\n1\t4\t5.25\t6\t9\n",
+        ",0.0,1.0,2.0\n0.0,1.5,-2,3\n1.0,4,5.25,6\n",
         "0,1,2\n1.5,-2.0,3.0\n4.0,5.25,6.0\n",
         "# TIMESTAMP (ns),ROW,X1 (m),Y1 (m),Z1 (m)\n0,0,1.5,-2,3\n977,1,4,5.25,6\n",
         "Node Number\tX Location (mm)\tY Location (mm)\tZ Location (mm)\n7\t1.5\t-2\t3\n9\t4\t5.25\t6",
@@ -89,6 +90,7 @@ fn survey_coordinates_keep_their_millimetres() {
 #[test]
 fn plain_columns_are_not_doubted() {
     assert_eq!(cloud("0,1,2\n3,4,5\n", Format::TextPoints).len(), 2);
+    assert_eq!(cloud("0.0,1.0,2.0\n3.5,4.5,5.5\n", Format::TextPoints).len(), 2);
     assert_eq!(cloud("1 2.5 3\n2 2.5 3\n3 2.5 3\n", Format::TextPoints).len(), 3);
     assert_eq!(cloud("1 .5 3 0 0 -1\n2 .5 3 0 0 -1\n3 .5 3 0 0 -1", Format::TextPoints).len(), 3);
 }

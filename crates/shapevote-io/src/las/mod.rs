@@ -1,5 +1,8 @@
 //! LAS 1.0 to 1.4, the ASPRS format for lidar.
 
+#[cfg(feature = "laz")]
+mod laz;
+
 use las::raw::Header;
 use shapevote_geometry::{PointCloud, Shape};
 
@@ -22,12 +25,15 @@ pub(crate) fn read(input: &mut Input) -> Result<Shape, Error> {
         las::Error::Io(_) => Error::Truncated("it ends inside the header".into()),
         other => Error::Malformed(format!("this is no valid LAS file: {other}")),
     })?;
-    if header.point_data_record_format & COMPRESSED != 0 {
-        let problem = "this is compressed LAS: unpack it to LAS, for example with laszip";
-        return Err(Error::Unsupported(problem.into()));
-    }
-    let mut parts = Parts::default();
-    parts.points.double = read_plain(input, &header, &Records::new(&header)?)?;
+    let (records, mut parts) = (Records::new(&header)?, Parts::default());
+    parts.points.double = match header.point_data_record_format & COMPRESSED {
+        0 => read_plain(input, &header, &records)?,
+        #[cfg(feature = "laz")]
+        _ => laz::read(input.take_all()?, &header, &records)?,
+        #[cfg(not(feature = "laz"))]
+        _ => return Err(Error::needs_feature("laz")),
+    };
+    input.release();
     parts.into_shape()
 }
 
