@@ -17,6 +17,7 @@ use serde::Serialize;
 use shapevote::geometry::Progress;
 
 use crate::table::Table;
+use crate::text;
 
 /// A result: its fields are the JSON, and [`Report::table`] is what people see.
 pub(crate) trait Report: Serialize + Send {
@@ -32,11 +33,6 @@ pub(crate) fn usage_error(problem: impl Display) -> anyhow::Error {
 #[error("{0}")]
 struct WrongUsage(String);
 
-/// Whoever read stdout has stopped, as `head` does.
-#[derive(Debug, thiserror::Error)]
-#[error("the output was closed")]
-struct ClosedPipe;
-
 #[derive(Serialize)]
 struct AboutFile<'a, R> {
     file: &'a str,
@@ -49,25 +45,32 @@ struct Failure<'a> {
     error: &'a str,
 }
 
+/// How results are printed.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Mode {
+    Tables,
+    Csv,
+    Json,
+}
+
 pub(crate) struct Output {
-    is_json: bool,
+    mode: Mode,
     has_failed: AtomicBool,
+    /// Whoever read stdout has stopped, as `head` does. The command still writes its files.
+    is_closed: AtomicBool,
     /// They draw themselves only on a terminal.
     bars: MultiProgress,
 }
 
 impl Output {
-    pub(crate) fn tables() -> Self {
-        Self { is_json: false, has_failed: AtomicBool::new(false), bars: MultiProgress::new() }
-    }
-
-    pub(crate) fn json() -> Self {
-        Self { is_json: true, ..Self::tables() }
+    pub(crate) fn new(mode: Mode) -> Self {
+        Self { mode, has_failed: false.into(), is_closed: false.into(), bars: MultiProgress::new() }
     }
 
     /// Works on several files at once, and reports them in order, each with its `file`.
     ///
-    /// A file that fails is reported too, and the others go on.
+    /// A file that fails is reported too, and the others go on. Once stdout is closed, no further
+    /// file is begun.
     pub(crate) fn each<R: Report>(
         &self,
         files: &[PathBuf],
@@ -75,6 +78,10 @@ impl Output {
     ) -> Result<()> {
         let listing = Mutex::new(Listing::new(self, files));
         let finish = |(index, file): (usize, &PathBuf)| {
+            if self.is_closed.load(Ordering::Relaxed) {
+                return Ok(());
+            }
+            // The work uses rayon, so it must be over before the lock is taken.
             let result = work(file);
             listing.lock().unwrap_or_else(PoisonError::into_inner).add(index, result)
         };
@@ -103,12 +110,18 @@ impl Output {
 
     /// Prints a result that is about the whole command, not about one input.
     pub(crate) fn report(&self, report: &impl Report) -> Result<()> {
-        if self.is_json { self.print_json(report) } else { self.print(report.table()) }
+        match self.mode {
+            Mode::Json => self.print_json(report),
+            _ => self.print_tables(&[report.table()]),
+        }
     }
 
-    /// Prints a line for people; with `--json`, nothing.
-    pub(crate) fn say(&self, text: impl Display) -> Result<()> {
-        if self.is_json { Ok(()) } else { self.print(text) }
+    /// Prints a line for people; with `--json` or `--csv`, nothing.
+    pub(crate) fn say(&self, line: impl Display) -> Result<()> {
+        match self.mode {
+            Mode::Tables => self.print(text::paragraph(&line.to_string())),
+            _ => Ok(()),
+        }
     }
 
     /// Reports that one input failed. The command goes on, but will exit with 1.
@@ -117,7 +130,7 @@ impl Output {
         let (file, error) = (file.to_string_lossy(), format!("{:#}", error.into()));
         let named = if error.contains(&*file) { error } else { format!("{file}: {error}") };
         self.print_error(&named);
-        if self.is_json {
+        if self.mode == Mode::Json {
             self.print_json(&AboutFile { file: &file, report: Failure { error: &named } })?;
         }
         Ok(())
@@ -139,7 +152,10 @@ impl Output {
     pub(crate) fn print(&self, text: impl Display) -> Result<()> {
         let line = format!("{text}\n");
         match self.bars.suspend(|| io::stdout().write_all(line.as_bytes())) {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(ClosedPipe.into()),
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+                self.is_closed.store(true, Ordering::Relaxed);
+                Ok(())
+            }
             result => Ok(result?),
         }
     }
@@ -147,24 +163,37 @@ impl Output {
     /// Reports the error that ended the command, if any.
     pub(crate) fn exit_code(&self, result: Result<()>) -> ExitCode {
         match result {
-            Err(error) if !error.is::<ClosedPipe>() => {
+            Err(error) => {
                 self.print_error(format_args!("{error:#}"));
                 ExitCode::from(if error.is::<WrongUsage>() { 2 } else { 1 })
             }
-            _ => ExitCode::from(u8::from(self.has_failed.load(Ordering::Relaxed))),
+            Ok(()) => ExitCode::from(u8::from(self.has_failed.load(Ordering::Relaxed))),
         }
     }
 
+    fn print_tables(&self, tables: &[Table]) -> Result<()> {
+        let mut texts = Vec::new();
+        for table in tables {
+            if self.mode == Mode::Csv {
+                texts.push(table.to_csv()?);
+                table.notes().for_each(|note| self.print_aside(style("note:"), note));
+            } else {
+                texts.push(table.to_string());
+            }
+        }
+        if texts.is_empty() { Ok(()) } else { self.print(texts.join("\n\n")) }
+    }
+
     fn print_json(&self, value: &impl Serialize) -> Result<()> {
-        self.print(serde_json::to_string(value)?)
+        self.print(text::json_line(&serde_json::to_string(value)?))
     }
 
     fn print_error(&self, error: impl Display) {
         self.print_aside(style("error:").red(), error);
     }
 
-    fn print_aside(&self, prefix: console::StyledObject<&str>, text: impl Display) {
-        let line = format!("{} {text}\n", prefix.bold().for_stderr());
+    fn print_aside(&self, prefix: console::StyledObject<&str>, message: impl Display) {
+        let line = format!("{} {}\n", prefix.bold().for_stderr(), text::line(&message.to_string()));
         // If stderr is closed, there is nowhere left to complain.
         self.bars.suspend(|| io::stderr().write_all(line.as_bytes())).ok();
     }
@@ -217,8 +246,11 @@ impl<'a, R: Report> Listing<'a, R> {
             self.reported += 1;
             match result {
                 Err(error) => self.output.fail(path, error)?,
-                Ok(report) if self.output.is_json => {
+                Ok(report) if self.output.mode == Mode::Json => {
                     self.output.print_json(&AboutFile { file, report })?;
+                }
+                Ok(report) if self.output.mode == Mode::Csv => {
+                    report.table().with_repeated_column("file", file).join(&mut self.tables);
                 }
                 Ok(report) => report.table().with_first_column("file", file).join(&mut self.tables),
             }
@@ -228,7 +260,6 @@ impl<'a, R: Report> Listing<'a, R> {
 
     fn finish(self) -> Result<()> {
         drop(self.bar);
-        let tables: Vec<_> = self.tables.iter().map(Table::to_string).collect();
-        if tables.is_empty() { Ok(()) } else { self.output.print(tables.join("\n\n")) }
+        self.output.print_tables(&self.tables)
     }
 }

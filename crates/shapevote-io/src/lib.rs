@@ -2,7 +2,8 @@
 //!
 //! [`read()`] takes any [`Format`], and gives the right shape or an error that names the cause.
 //! [`ExampleSet`] lists the files of a training folder or manifest. All writers replace their file
-//! through [`write_atomically`]. glTF, LAS and TIFF are behind cargo features of those names.
+//! through [`write_atomically`]. glTF, LAS, LAZ, E57, STEP, 3MF, TIFF and YAML camera files are behind
+//! cargo features of those names.
 //!
 //! ```
 //! use shapevote_geometry::Shape;
@@ -18,12 +19,15 @@
 
 mod binary;
 mod depth;
+#[cfg(feature = "e57")]
+mod e57;
 mod error;
 mod fields;
 mod format;
 #[cfg(feature = "gltf")]
 mod gltf;
 mod input;
+mod kitti;
 #[cfg(feature = "las")]
 mod las;
 mod lines;
@@ -37,8 +41,12 @@ mod ply;
 mod polygon;
 mod read;
 mod set;
+#[cfg(feature = "step")]
+mod step;
 mod stl;
 mod table;
+#[cfg(feature = "3mf")]
+mod three_mf;
 mod write;
 
 pub use depth::CameraFile;
@@ -46,6 +54,7 @@ pub use error::Error;
 pub use format::Format;
 pub use read::{ReadOptions, read, read_bytes, read_from, read_with_options};
 pub use set::{ExampleFile, ExampleSet};
+pub use table::Columns;
 pub use write::{
     write_atomically, write_coloured_ply, write_depth_png, write_npy, write_pcd, write_ply,
 };

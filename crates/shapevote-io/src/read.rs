@@ -1,6 +1,6 @@
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use shapevote_geometry::Shape;
 
@@ -8,14 +8,23 @@ use crate::depth::{self, Pixels};
 use crate::error::in_file;
 use crate::format::{check_not_placeholder, decode_text};
 use crate::input::{HEAD, Input};
-use crate::{CameraFile, Error, Format, npy, obj, off, pcd, ply, stl, table};
+use crate::{
+    CameraFile, Columns, Error, Format, kitti, memory, npy, obj, off, pcd, ply, stl, table,
+};
 
 /// What a file does not say of itself.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct ReadOptions {
-    /// The camera of depth images. Without it, each needs its own camera file beside it.
+    /// The camera of depth images. Without it or `camera_path`, each needs its own camera file.
     pub camera: Option<CameraFile>,
+    /// A camera file for all depth images, if there is no `camera`. It is read for each image, so it
+    /// may list cameras by image number, as BOP does, or by size, as RealSense Viewer does.
+    pub camera_path: Option<PathBuf>,
+    /// The depth that a pixel value of 1 stands for. It overrides the camera's.
+    pub depth_scale: Option<f64>,
+    /// The columns of text points. Without it, a header names them, or they are plain to see.
+    pub columns: Option<Columns>,
 }
 
 /// Reads a cloud, a mesh or a depth image, in any [`Format`].
@@ -34,6 +43,8 @@ pub fn read_with_options(path: impl AsRef<Path>, options: &ReadOptions) -> Resul
     let path = path.as_ref();
     in_file(path, || {
         if path.is_dir() {
+            // If it cannot be listed, that is the cause to name.
+            path.read_dir()?;
             return Err(Error::Unsupported("this is a folder: name the files in it".into()));
         }
         let file = File::open(path)?;
@@ -87,13 +98,16 @@ struct Context<'a> {
 
 impl Context<'_> {
     fn parse(&self, input: &mut Input, format: Format) -> Result<Shape, Error> {
-        // A binary STL may start with anything, a byte-order mark included.
+        // These may start with anything, a byte-order mark included.
         if format == Format::Stl && stl::is_binary(input)? {
             return stl::read(input);
+        } else if format == Format::Kitti {
+            return self.dispatch(input, format);
         }
         match encoding_rs::Encoding::for_bom(input.peek(3)?) {
             Some((encoding, mark)) if encoding == encoding_rs::UTF_8 => input.consume(mark),
             Some(_) => {
+                memory::check(input.remaining(), 3)?;
                 let text = decode_text(input.take_all()?);
                 return self.dispatch(&mut Input::new(&text.as_bytes(), text.len()), format);
             }
@@ -110,7 +124,8 @@ impl Context<'_> {
             Format::Off => off::read(input),
             Format::Obj => obj::read(input),
             Format::Stl => stl::read(input),
-            Format::TextPoints => table::read(input),
+            Format::TextPoints => table::read(input, self.options.columns.as_ref()),
+            Format::Kitti => kitti::read(input),
             Format::Npy => match npy::read(input)? {
                 npy::Array::Points(parts) => parts.into_shape(),
                 npy::Array::Depths(pixels) => self.depth_image(pixels),
@@ -122,21 +137,22 @@ impl Context<'_> {
             Format::Gltf => crate::gltf::read(input.take_all()?, self.path.and_then(Path::parent)),
             #[cfg(feature = "las")]
             Format::Las => crate::las::read(input),
-            #[cfg(not(all(feature = "tiff", feature = "gltf", feature = "las")))]
-            _ => Err(Error::Unsupported(format!(
-                "this build cannot read the format: turn on the cargo feature `{}`",
-                format!("{format:?}").to_lowercase()
-            ))),
+            #[cfg(feature = "step")]
+            Format::Step => crate::step::read(input.take_all()?),
+            #[cfg(feature = "3mf")]
+            Format::ThreeMf => crate::three_mf::read(input.take_all()?),
+            #[cfg(feature = "e57")]
+            Format::E57 => crate::e57::read(input.take_all()?),
+            #[allow(unreachable_patterns, reason = "a build with every feature leaves none out")]
+            _ => Err(Error::needs_feature(&match format {
+                Format::ThreeMf => "3mf".into(),
+                Format::Las => "las`, or for LAZ `laz".into(),
+                _ => format!("{format:?}").to_lowercase(),
+            })),
         }
     }
 
     fn depth_image(&self, pixels: Pixels) -> Result<Shape, Error> {
-        let beside = self.path.map(CameraFile::path_beside).filter(|path| path.exists());
-        let camera = match (self.options.camera, beside) {
-            (Some(camera), _) => camera,
-            (None, Some(path)) => CameraFile::read(path)?,
-            (None, None) => return Err(Error::NoCamera),
-        };
-        Ok(camera.apply(pixels)?.into())
+        Ok(depth::to_image(pixels, self.path, self.options)?.into())
     }
 }

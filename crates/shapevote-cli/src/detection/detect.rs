@@ -8,8 +8,8 @@ use shapevote::io;
 use super::report::SceneReport;
 use super::settings::{Models, Settings, with_remedy};
 use super::{export, picture};
-use crate::guard::{FileKind, check_output};
-use crate::inputs::CameraOption;
+use crate::guard::{FileKind, Guard};
+use crate::inputs::Reading;
 use crate::output::{Output, usage_error};
 
 /// Find every instance of known objects in scans, each with its pose
@@ -35,7 +35,9 @@ pub(crate) struct Detect {
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
-    camera: CameraOption,
+    reading: Reading,
+    #[command(flatten)]
+    guard: Guard,
     /// Draw the scan with the posed models
     #[arg(long, value_name = "OUT.png")]
     picture: Option<PathBuf>,
@@ -54,13 +56,13 @@ impl Detect {
             if self.scenes.len() > 1 {
                 return Err(usage_error("--picture and --export take one scene at a time"));
             }
-            check_output(
+            self.guard.check_output(
                 path,
                 kind,
-                self.models.iter().chain(&self.scenes).chain(&self.camera.camera),
+                self.models.iter().chain(&self.scenes).chain(&self.reading.camera),
             )?;
         }
-        let (reading, mut options) = (self.camera.read_options()?, self.settings.options());
+        let (reading, mut options) = (self.reading.options()?, self.settings.options());
         options.model_scale = self.model_scale;
         let models = Models::read(&self.models, &reading, &options)?;
         output.each(&self.scenes, |file| {

@@ -8,7 +8,7 @@ use shapevote::ism::{VotingSpace, Weighting};
 use shapevote::library::{Classification, Error, Method, ShapeKind};
 use shapevote::{Library, io};
 
-use crate::inputs::CameraOption;
+use crate::inputs::{Reading, files_of};
 use crate::output::{Output, Report, usage_error};
 use crate::table::Table;
 
@@ -21,11 +21,11 @@ use crate::table::Table;
 pub(crate) struct Classify {
     #[command(flatten)]
     classifier: Classifier,
-    /// Meshes, clouds or depth images
+    /// Meshes, clouds or depth images, or folders of them
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
-    camera: CameraOption,
+    reading: Reading,
 }
 
 /// A library, and how it votes.
@@ -90,8 +90,8 @@ impl Classifier {
 
 impl Classify {
     pub(crate) fn run(self, output: &Output) -> Result<()> {
-        let (library, options) = (self.classifier.open()?, self.camera.read_options()?);
-        output.each(&self.files, |file| {
+        let (library, options) = (self.classifier.open()?, self.reading.options()?);
+        output.each(&files_of(&self.files, &options, output)?, |file| {
             Ok(Answer(library.classify(&io::read_with_options(file, &options)?)?))
         })
     }

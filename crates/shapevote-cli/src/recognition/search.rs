@@ -9,8 +9,8 @@ use shapevote::io;
 use shapevote::library::{Match, Method, SearchOptions};
 
 use super::sheet;
-use crate::guard::{self, FileKind};
-use crate::inputs::CameraOption;
+use crate::guard::{FileKind, Guard};
+use crate::inputs::{Reading, files_of};
 use crate::output::{Output, Report, usage_error};
 use crate::table::{Table, significant};
 
@@ -24,7 +24,7 @@ pub(crate) struct Search {
     /// A library from `train`
     #[arg(value_name = "LIB")]
     library: PathBuf,
-    /// Meshes, clouds or depth images
+    /// Meshes, clouds or depth images, or folders of them
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// How many matches to give
@@ -37,7 +37,9 @@ pub(crate) struct Search {
     #[arg(long, value_name = "PNG")]
     picture: Option<PathBuf>,
     #[command(flatten)]
-    camera: CameraOption,
+    reading: Reading,
+    #[command(flatten)]
+    guard: Guard,
 }
 
 impl Search {
@@ -45,12 +47,13 @@ impl Search {
         if self.size_tolerance.is_some_and(|share| share.is_nan() || share <= 0.0) {
             return Err(usage_error("--size-tolerance must be above zero"));
         }
-        let (library, reading) = (super::open_library(&self.library)?, self.camera.read_options()?);
+        let (library, reading) = (super::open_library(&self.library)?, self.reading.options()?);
         ensure!(
             !matches!(library.method(), Method::Hough(_)),
             "{}: a library of the preset classifies but does not search: train it without --preset",
             self.library.display()
         );
+        let files = files_of(&self.files, &reading, output)?;
         let mut options = SearchOptions::default();
         (options.top, options.size_tolerance) = (self.top as usize, self.size_tolerance);
         let search = |file: &Path| {
@@ -59,24 +62,27 @@ impl Search {
             )
         };
         let Some(picture) = &self.picture else {
-            return output.each(&self.files, |file| Ok(Matches::new(search(file)?)));
+            return output.each(&files, |file| Ok(Matches::new(search(file)?)));
         };
         let examples =
             library.examples().iter().filter_map(|example| Some(Path::new(example.file.as_ref()?)));
-        guard::check_output(
+        self.guard.check_output(
             picture,
             FileKind::Picture,
-            self.files.iter().chain([&self.library]).map(PathBuf::as_path).chain(examples),
+            files
+                .iter()
+                .chain([&self.library])
+                .chain(&self.reading.camera)
+                .map(PathBuf::as_path)
+                .chain(examples),
         )?;
-        let results: Vec<_> = self.files.par_iter().map(|file| search(file)).collect();
-        let rows: Vec<_> = self
-            .files
+        let results: Vec<_> = files.par_iter().map(|file| search(file)).collect();
+        let rows: Vec<_> = files
             .iter()
             .zip(&results)
             .filter_map(|(file, found)| Some((file.as_path(), found.as_ref().ok()?.clone())))
             .collect();
-        output
-            .each_result(&self.files, results.into_iter().map(|found| found.map(Matches::new)))?;
+        output.each_result(&files, results.into_iter().map(|found| found.map(Matches::new)))?;
         if rows.is_empty() { Ok(()) } else { sheet::draw(&rows, &reading, output)?.save(picture) }
     }
 }

@@ -14,6 +14,12 @@ pub(crate) fn holds_depth(head: &[u8]) -> bool {
     Decoder::new(Cursor::new(head)).read_header_info().is_ok_and(|info| check_type(info).is_ok())
 }
 
+/// Whether a file that starts with `head` is a colour picture, as textures and photos are.
+pub(crate) fn holds_colours(head: &[u8]) -> bool {
+    let is_grey = |colour| matches!(colour, ColorType::Grayscale | ColorType::GrayscaleAlpha);
+    Decoder::new(Cursor::new(head)).read_header_info().is_ok_and(|info| !is_grey(info.color_type))
+}
+
 fn check_type(info: &png::Info) -> Result<(), Error> {
     match (info.color_type, info.bit_depth) {
         (ColorType::Grayscale, BitDepth::Sixteen) => Ok(()),
@@ -33,10 +39,14 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Pixels, Error> {
     if 2 * count > bytes.len().saturating_mul(BEST_RATIO) {
         return Err(Error::Truncated(format!("it is too short for its {count} pixels")));
     }
+    Pixels::check_memory(count)?;
     let mut samples = vec![0; 2 * count];
-    decoder.read_info().and_then(|mut reader| reader.next_frame(&mut samples)).map_err(explain)?;
-    let values = samples.as_chunks().0.iter().map(|&it| u16::from_be_bytes(it).into()).collect();
-    Ok(Pixels { size, values })
+    let mut reader = decoder.read_info().map_err(explain)?;
+    reader.next_frame(&mut samples).map_err(explain)?;
+    let value = |sample: &[u8; 2]| f32::from(u16::from_be_bytes(*sample));
+    let pixels = Pixels { size, values: samples.as_chunks().0.iter().map(value).collect() };
+    // The one grey that is declared transparent is how GDAL marks no data in a PNG.
+    Ok(pixels.without(reader.info().trns.as_ref().and_then(|it| it.first_chunk()).map(value)))
 }
 
 fn explain(error: DecodingError) -> Error {

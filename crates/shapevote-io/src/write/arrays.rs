@@ -1,10 +1,10 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use npyz::WriterBuilder;
 use shapevote_geometry::DepthImage;
 
 use super::write_atomically;
+use crate::npy::header::SIGNATURE;
 use crate::{CameraFile, Error};
 
 /// Writes a 16-bit PNG, with 0 for no reading, and its [`CameraFile`] beside it.
@@ -32,6 +32,8 @@ pub fn write_depth_png(path: impl AsRef<Path>, image: &DepthImage) -> Result<(),
         let mut encoder = png::Encoder::new(file, camera.width() as u32, camera.height() as u32);
         encoder.set_depth(png::BitDepth::Sixteen);
         encoder.set_compression(png::Compression::Fast);
+        // The command line replaces no depth image or camera file without these marks.
+        encoder.add_text_chunk("Software".into(), "shapevote".into())?;
         let mut writer = encoder.write_header()?;
         writer.write_image_data(samples.as_flattened())?;
         Ok(writer.finish()?)
@@ -42,6 +44,7 @@ pub fn write_depth_png(path: impl AsRef<Path>, image: &DepthImage) -> Result<(),
         "depth_scale": depth_scale,
         "width": camera.width(),
         "height": camera.height(),
+        "written_by": "shapevote",
     });
     write_atomically(camera_path, |file| writeln!(file, "{json}"))
 }
@@ -58,9 +61,12 @@ pub fn write_npy(path: impl AsRef<Path>, values: &[f32], columns: usize) -> Resu
 }
 
 fn encode_npy(file: &mut dyn Write, values: &[f32], columns: usize) -> io::Result<()> {
-    let shape = [(values.len() / columns) as u64, columns as u64];
-    let options = npyz::WriteOptions::new().default_dtype().shape(&shape);
-    let mut writer = options.writer(file).begin_nd()?;
-    writer.extend(values.iter().copied())?;
-    writer.finish()
+    // The data starts at a multiple of 64 bytes, and any two counts fit in this.
+    const HEADER: u16 = 128 - 10;
+    let rows = values.len() / columns;
+    let header =
+        format!("{{'descr': '<f4', 'fortran_order': False, 'shape': ({rows}, {columns}), }}");
+    file.write_all(&[SIGNATURE, &[1, 0], &HEADER.to_le_bytes()].concat())?;
+    writeln!(file, "{header:width$}", width = usize::from(HEADER) - 1)?;
+    values.iter().try_for_each(|value| file.write_all(&value.to_le_bytes()))
 }

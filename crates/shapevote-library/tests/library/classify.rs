@@ -247,3 +247,19 @@ fn impossible_voting_options_are_refused_at_once() {
     let error = preset(&[Family::Nut], 1).with_voting(options.voting).unwrap_err();
     assert!(error.to_string().contains("the bandwidth"), "{error}");
 }
+
+#[test]
+fn training_on_clouds_ends_on_many_threads() {
+    let (sender, receiver) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        let cloud = |family: Family| {
+            let points = world_points(&family.member(0).sample(20_000, 0).unwrap());
+            Example::new(family.name(), PointCloud::new(&points).unwrap())
+        };
+        let examples = [Family::Bolt, Family::Gear].map(cloud);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(32).build().unwrap();
+        let train = |_| shapevote_library::Trainer::new().add(examples.clone());
+        sender.send(pool.install(|| (0..20).try_for_each(train)))
+    });
+    receiver.recv_timeout(std::time::Duration::from_secs(300)).unwrap().unwrap();
+}
