@@ -70,12 +70,12 @@ impl Scene {
         let points: Vec<_> = cloud.points().iter().map(|point| point * scale).collect();
         let point = |index: u32| points[index as usize];
         let sensor = scan.sensor.place().map(|place| cloud.to_local(&place) * scale);
-        // With no sensor to model, a far wall must not pass for the spacing of what stands before it.
-        let densest = || DENSEST_SPACINGS * units::finest_spacing(cloud.points());
-        let spacing = scale
-            * sensor.map_or_else(|| scan.extent.spacing.min(densest()), |_| scan.extent.spacing);
+        let median = scan.extent.spacing * scale;
         let view =
-            scan.sensor.place().and_then(|place| image_of(shape, cloud, scale, &place, spacing));
+            scan.sensor.place().and_then(|place| image_of(shape, cloud, scale, &place, median));
+        // With no image to model the sensor by, a far wall must not set the spacing of what is near.
+        let densest = || DENSEST_SPACINGS * scale * units::finest_spacing(cloud.points());
+        let spacing = if view.is_some() { median } else { median.min(densest()) };
         let mut view = view.map(|image| View::new(image, point));
         // An object whose centre is in the region reaches beyond it, and is judged by what is around.
         let margin = models.iter().map(|model| model.diameter).fold(0.0, f32::max);

@@ -31,13 +31,7 @@ pub struct ScoreModel {
 
 impl Default for ScoreModel {
     fn default() -> Self {
-        if let Ok(path) = std::env::var("SV_SCORE") {
-            return std::fs::read_to_string(path)
-                .unwrap()
-                .parse()
-                .unwrap_or_else(|_| Self::unfitted());
-        }
-        include_str!("fitted.txt").parse().unwrap_or_else(|_| Self::unfitted())
+        include_str!("fitted.txt").parse().expect("the shipped numbers are for these terms")
     }
 }
 

@@ -204,7 +204,7 @@ impl Probe {
         // Beside a steep plane, a reading at any depth is near it, so there the depth must agree too.
         let flatness = fit.tolerance * (anchor.facing / FACING).min(1.0);
         let mut steps = 0;
-        for step in 1..=window.reach {
+        for (step, place) in path.iter_mut().enumerate().take(window.reach + 1).skip(1) {
             let pixel = pixel(step as f32);
             let seen = window.scan[pixel];
             if seen.z < 0.0 || window.insets[pixel] > 0 {
@@ -213,7 +213,7 @@ impl Probe {
                 probe.blank_at = probe.blank_at.min(step as u8);
                 continue;
             }
-            (path[step], steps) = (Some(seen), step);
+            (*place, steps) = (Some(seen), step);
             let height = anchor.normal.dot(&(seen - anchor.point));
             is_flush &= height.abs() < flatness;
             if is_flush {

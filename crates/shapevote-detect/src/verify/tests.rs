@@ -1,6 +1,5 @@
 //! The terms against what the geometry of boxes says that they are.
 
-use super::*;
 use crate::fixtures::Fixture;
 use crate::score::Terms;
 
