@@ -4,6 +4,7 @@
 //! and compared with the scan, a fitted model turns that evidence into a probability, and the set of
 //! poses that explains the scan best is chosen. Start at [`Detector`].
 
+mod check;
 mod detection;
 mod detector;
 mod error;
@@ -22,9 +23,9 @@ mod tuning;
 mod unusable;
 mod verify;
 
+pub use check::Check;
 pub use detection::{
-    Alternative, Check, Detection, Evidence, Findings, Rejection, ScoredPose, Symmetry,
-    ViewEvidence,
+    Alternative, Detection, Evidence, Findings, Rejection, ScoredPose, Symmetry, ViewEvidence,
 };
 pub use detector::Detector;
 pub use error::Error;
