@@ -92,5 +92,8 @@ pub(crate) const MOST_SHARED: f32 = 0.2;
 pub(crate) const MOST_INSIDE: f32 = 0.2;
 /// A candidate that would score this much amid others of its kind keeps its points from voting.
 pub(crate) const PROMISING: f64 = 0.9;
+/// Likely rivals tie within this many times the chance difference of two poses of one model, since
+/// other models are rendered on other pixels.
+pub(crate) const TIE_DOUBTS: f32 = 4.0;
 /// Rejected candidates that are reported for each model.
 pub(crate) const REJECTIONS: usize = 3;

@@ -37,6 +37,9 @@ const MOST_SUSPECTS: f32 = 0.02;
 const MOST_EDGE_ON: f32 = 0.2;
 const MOST_EDGE_ON_IN_SWEEP: f32 = 0.35;
 
+/// A plane that recedes by this much, for each step across the view, is seen at under 14°.
+const GRAZING_SLOPE: f32 = 4.0;
+
 /// A viewpoint that a file gives may have this many times as many hidden points as a guess.
 const BENEFIT_OF_DOUBT: f32 = 2.5;
 
@@ -152,13 +155,16 @@ impl PointCloud {
 
     /// Whether a sensor at `place`, in world coordinates, could have seen the whole cloud at once.
     ///
-    /// Next to no point may hide another. The cloud must lie within a field of view of 120°, or be
-    /// spread as a lidar's sweep is: evenly by direction, however far its points are.
+    /// Next to no point may hide another. The cloud must lie within a field of view of 120° and mostly
+    /// face the place, or be spread as a lidar's sweep is: evenly by direction, however far its points are.
     ///
     /// It looks at samples, and takes a few milliseconds whatever the cloud's size.
     pub fn is_one_layer_from(&self, place: &Point3<f64>) -> bool {
         Look::new(self, place).is_some_and(|look| {
-            (look.fits_a_camera() || look.is_even_by_direction()) && look.contradiction() <= 1.0
+            // A table that was scanned from above is nearly one layer from beside it too.
+            let is_faced = 2 * look.grazing < look.reaches.len();
+            ((look.fits_a_camera() && is_faced) || look.is_even_by_direction())
+                && look.contradiction() <= 1.0
         })
     }
 
@@ -207,6 +213,8 @@ struct Look<'a> {
     /// How many have neighbours that lie in no one plane.
     at_edges: usize,
     edge_on: usize,
+    /// How many lie in a plane that is seen at a grazing angle.
+    grazing: usize,
 }
 
 impl<'a> Look<'a> {
@@ -220,7 +228,7 @@ impl<'a> Look<'a> {
         }
         let graph = PointTree::new(directions).neighbour_graph(NEIGHBOURS).ok()?;
         let (mut reaches, mut suspects, mut at_edges, mut edge_on) = (vec![], vec![], 0, 0);
-        let mut nearer = Vec::new();
+        let (mut nearer, mut grazing) = (Vec::new(), 0);
         for (index, direction) in directions.iter().enumerate() {
             let neighbours = graph.neighbours(index);
             let around: [(Vector3<f32>, f32); NEIGHBOURS - 1] = std::array::from_fn(|rank| {
@@ -231,7 +239,9 @@ impl<'a> Look<'a> {
                 (around[around.len() - 1].0.norm(), direction.coords + ahead.cast());
             let steep = around.iter().filter(|(_, rise)| rise.abs() > 3.0 * reach).count();
             edge_on += usize::from(3 * steep > 2 * around.len());
-            at_edges += usize::from(leaves_its_plane(&around, &axis, reach));
+            let slope = slope_of_plane(&around, &axis, reach);
+            at_edges += usize::from(slope.is_none());
+            grazing += usize::from(slope.is_some_and(|slope| slope > GRAZING_SLOPE));
             nearer.clear();
             nearer.extend(around.iter().filter(|(_, rise)| *rise > reach).map(|(at, _)| at));
             if encloses(&nearer, &axis) {
@@ -239,7 +249,17 @@ impl<'a> Look<'a> {
             }
             reaches.push(reach);
         }
-        Some(Self { cloud, place: *place, ahead, rays, reaches, suspects, at_edges, edge_on })
+        Some(Self {
+            cloud,
+            place: *place,
+            ahead,
+            rays,
+            reaches,
+            suspects,
+            at_edges,
+            edge_on,
+            grazing,
+        })
     }
 
     /// How strongly the points speak against the place: up to 1 for a scan from there.
@@ -346,8 +366,9 @@ fn quantile(values: impl Iterator<Item = f32>, share: f32) -> f32 {
     *values.select_nth_unstable_by(rank, f32::total_cmp).1
 }
 
-/// Whether a neighbour, given by its offset and rise, is over `reach` off the plane of best fit.
-fn leaves_its_plane(around: &[(Vector3<f32>, f32)], axis: &Vector3<f32>, reach: f32) -> bool {
+/// The slope of the plane that fits neighbours, given by offset and rise; none if one is over `reach`
+/// off it.
+fn slope_of_plane(around: &[(Vector3<f32>, f32)], axis: &Vector3<f32>, reach: f32) -> Option<f32> {
     let across = around[around.len() - 1].0 / (reach * reach);
     let down = axis.cross(&across);
     let flat = |offset: &Vector3<f32>| Vector2::new(offset.dot(&across), offset.dot(&down));
@@ -357,7 +378,9 @@ fn leaves_its_plane(around: &[(Vector3<f32>, f32)], axis: &Vector3<f32>, reach: 
         moment += flat(offset) * *rise;
     }
     let slope = scatter.try_inverse().unwrap_or_default() * moment;
-    around.iter().any(|(offset, rise)| (rise - slope.dot(&flat(offset))).abs() > reach)
+    let leaves =
+        around.iter().any(|(offset, rise)| (rise - slope.dot(&flat(offset))).abs() > reach);
+    (!leaves).then(|| slope.norm() / reach)
 }
 
 /// Whether `offsets` lie all around `axis`. Beside a depth edge they lie to one side only.
@@ -402,6 +425,16 @@ mod tests {
 
     fn seen_from(cloud: &PointCloud, place: [f64; 3]) -> Sensor {
         cloud.clone().with_viewpoint(Some(place.into())).unwrap().sensor()
+    }
+
+    #[test]
+    fn an_origin_just_over_a_tables_plane_is_no_sensor() {
+        let table = |height: f64| {
+            let grid = (0..200 * 150).map(|at| [180 + at % 200, 130 + at / 200].map(f64::from));
+            PointCloud::new(&grid.map(|[x, y]| [x, y, -height]).collect::<Vec<_>>()).unwrap()
+        };
+        assert_eq!(table(50.0).sensor(), Sensor::Unknown);
+        assert_eq!(table(400.0).sensor(), Sensor::AssumedAtOrigin);
     }
 
     #[test]

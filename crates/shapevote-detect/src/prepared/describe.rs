@@ -64,6 +64,7 @@ impl PreparedScene<'_> {
             points,
             symmetry: detector.symmetry_of(candidate.model),
             ambiguous: candidate.has_rival
+                || candidate.comparison.is_joined(&verdict.terms)
                 || ties.iter().any(is_other)
                 || free.len() > model.symmetries.roundness.free_motions(),
             alternatives,

@@ -158,7 +158,8 @@ impl<'a> PreparedScene<'a> {
 
     /// Refines a pose of the named model by ICP, and scores it. Fails if the pose is not finite.
     ///
-    /// The pose should put the model within about 8 % of its diameter and 20° of the object. It
+    /// The pose should put the model within about 8 % of its diameter, or less if it is thin,
+    /// and 20° of the object. It
     /// stays as it is along the motions that the scene leaves [`unconstrained`](Detection::unconstrained).
     pub fn refine(
         &self,

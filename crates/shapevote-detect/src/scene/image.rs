@@ -169,10 +169,11 @@ impl RangeImage {
         (point.z > 0.0 && is_inside).then(|| y as usize * width + x as usize)
     }
 
-    /// The width of a pixel at this depth.
+    /// The side of a square with the area of a pixel at this depth.
     #[inline]
     pub(crate) fn pixel_size(&self, depth: f32) -> f32 {
-        depth / self.camera.focal()[0] as f32
+        let [across, down] = self.camera.focal();
+        depth / (across * down).sqrt() as f32
     }
 
     /// The index of the scan's point at or beside a pixel that has a reading.

@@ -9,7 +9,7 @@ use crate::model::Model;
 use crate::options::LIKELY;
 use crate::scene::Scene;
 use crate::score::{ScoreModel, Terms};
-use crate::tuning::PROMISING;
+use crate::tuning::{PROMISING, TIE_DOUBTS};
 use crate::verify::{Candidate, Verifier};
 
 const NOBODY: u32 = u32::MAX;
@@ -51,8 +51,9 @@ pub(crate) struct Selection<'a> {
     pub(crate) chosen: Vec<(usize, Verdict)>,
     /// Those that lack only neighbours, which may still be found.
     pub(crate) promising: Vec<usize>,
-    /// For each of the scan's points, the candidate that it lies on, and the entrants that did so.
+    /// For each of the scan's points, the candidate that it lies on.
     owners: Vec<u32>,
+    /// The entrants that own points, the chosen ones first.
     marked: Vec<usize>,
 }
 
@@ -129,8 +130,9 @@ impl<'a> Selection<'a> {
                 if verdict.score < LIKELY {
                     (weights[entrant], is_settled) = (None, false);
                 } else if !std::mem::replace(&mut is_judged[entrant], true) {
-                    let weight = self.entrants[entrant].best_case.balance.max(f32::MIN_POSITIVE)
-                        * verdict.score as f32;
+                    let weight =
+                        Verdict { score: verdict.score, ..self.entrants[entrant].best_case }
+                            .weight();
                     is_settled &= weights[entrant] == Some(weight);
                     weights[entrant] = Some(weight);
                 }
@@ -170,20 +172,17 @@ impl<'a> Selection<'a> {
         }
     }
 
-    /// Ends the search: only the chosen own points. Then unlikely candidates are added, down to
-    /// `least_score`, where they have no rival. They change nothing for the likely ones.
+    /// Ends the search: only the chosen own points. Then others are added where they have no
+    /// rival, down to `least_score` if that is under likely. They change nothing for the first.
     pub(crate) fn close(&mut self, least_score: f64) {
         self.promising.clear();
         let chosen = self.marked[..self.chosen.len()].to_vec();
         self.mark(&chosen);
-        if least_score < LIKELY {
-            for (index, verdict) in self.others().into_iter().filter(|it| it.1.score >= least_score)
-            {
-                if self.chosen_rival(index).is_none()
-                    && !self.candidates[index].comparison.inliers.is_empty()
-                {
-                    self.chosen.push((index, verdict));
-                }
+        let least_score = least_score.min(LIKELY);
+        for (index, verdict) in self.others().into_iter().filter(|it| it.1.score >= least_score) {
+            let is_seen = !self.candidates[index].comparison.inliers.is_empty();
+            if is_seen && self.chosen_rival(index).is_none() {
+                self.chosen.push((index, verdict));
             }
         }
     }
@@ -209,8 +208,8 @@ impl<'a> Selection<'a> {
         let Some(entrant) = self.entrants.iter().position(|it| it.candidate == chosen) else {
             return Vec::new();
         };
-        let least =
-            self.entrants[entrant].best_case.balance - self.candidates[chosen].comparison.doubt();
+        let least = self.entrants[entrant].best_case.balance
+            - TIE_DOUBTS * self.candidates[chosen].comparison.doubt();
         let mut ties: Vec<_> =
             self.rivals[entrant].iter().map(|&rival| &self.entrants[rival]).collect();
         ties.retain(|it| {

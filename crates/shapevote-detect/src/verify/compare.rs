@@ -18,6 +18,9 @@ const INLIERS: usize = 128;
 /// A pixel by which the scan overruns the outline costs this much agreement.
 const OVERRUN: f32 = 0.5;
 
+/// Noise makes less of an outline than this seem seamless.
+const JOINED: f32 = 0.08;
+
 /// A stiffness under this is that of facets and noise.
 const SLACK: f32 = 0.004;
 
@@ -112,7 +115,12 @@ impl Comparison {
         self.terms.agreement
     }
 
-    /// How much that area differs between poses or models that are equally right: by chance in each
+    /// Whether it meets other detections with no seam, so that they could as well be one larger thing.
+    pub(crate) fn is_joined(&self, terms: &Terms) -> bool {
+        terms.abutting.min(self.outline.seamless_share()) > JOINED
+    }
+
+    /// How much the area of [`weigh`](Self::weigh) differs between poses or models that are equally right: by chance in each
     /// pixel, and by as much of the misfit as the noise does not explain.
     pub(crate) fn doubt(&self) -> f32 {
         let Terms { pixels, misfit_to_noise, .. } = self.terms;

@@ -114,6 +114,8 @@ impl<'a> Verifier<'a> {
         const WIDTH: f32 = 2.8;
         /// A pixel's width in point spacings, wide enough for points that lie at random.
         const PIXEL: f32 = 1.2;
+        /// The most pixels across, which bounds the memory for a long wire.
+        const MOST_SIDE: f32 = 1200.0;
         let (Self { model, scene, layer, .. }, centre) =
             (self, Point3::from(pose.translation.vector));
         let toward =
@@ -121,7 +123,9 @@ impl<'a> Verifier<'a> {
         let distance = scene.sensor.map_or(DISTANCE * model.radius, |_| toward.norm());
         let toward = toward.try_normalize(0.0).unwrap_or_else(Vector3::z);
         let spacing = scene.resolution_at(&centre).spacing;
-        let pixel = (PIXEL * spacing).clamp(model.size / 200.0, model.size / 12.0);
+        let pixel = (PIXEL * spacing)
+            .clamp(model.size / 200.0, model.size / 12.0)
+            .max(WIDTH * model.radius / MOST_SIDE);
         let side = (WIDTH * model.radius / pixel) as usize + 16;
         let mut cells = Vec::new();
         layer.tree.within(&centre, 0.55 * side as f32 * pixel, &mut cells);

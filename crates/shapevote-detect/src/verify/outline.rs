@@ -1,6 +1,8 @@
 //! Along the outline: whether the scanned surface ends where the model does (Vidal et al. 2018), or
 //! simply runs on (Aldoma et al. 2012). The image's border says neither.
 
+use std::f32::consts::PI;
+
 use nalgebra::{Point3, Vector2, Vector3};
 use shapevote_registration::stages::Surfel;
 
@@ -24,6 +26,12 @@ const GRAZING: f32 = 0.1;
 /// A side of the model's box holds the outline within this share of its length, and a pixel.
 const SIDE: f32 = 0.015;
 
+/// Directions in the image, up to their sign.
+const LINES: usize = 8;
+
+/// A pose is held along a direction if this share of its outline is real edges across it.
+const HELD: f32 = 0.04;
+
 /// A step that nothing reaches.
 const NEVER: u8 = u8::MAX;
 
@@ -32,6 +40,8 @@ const NEVER: u8 = u8::MAX;
 struct Probe {
     /// A bit for each side of the model's box that it lies at.
     sides: u8,
+    /// The line of its outward normal, as one of `LINES`.
+    line: u8,
     /// Whether the scan confirms the model just inside, and at the outline itself.
     is_traced: bool,
     is_tight: bool,
@@ -103,18 +113,32 @@ impl Outline {
         (Self { probes, reach: window.reach as u8, length: step as f32 }, edges)
     }
 
+    /// The share at which the scan runs on flat, with no sign of a boundary.
+    pub(super) fn seamless_share(&self) -> f32 {
+        let is_seamless = |at: &&Probe| at.flush_to >= self.reach && !at.has_seam();
+        self.probes.iter().filter(is_seamless).count() as f32 / (self.probes.len() as f32 + 1.0)
+    }
+
     pub(super) fn share_on_support(&self) -> f32 {
         self.probes.iter().filter(|at| at.is_over_support).count() as f32
             / (self.probes.len() as f32 + 1.0)
     }
 
     /// Fills in the terms of the outline, and returns the pixels by which the scan overruns it.
-    /// Surface that runs on is no fault where its point is `excused` as another object's.
+    /// Surface that runs on is no fault where its point is `excused` as another object's. With no
+    /// seam between them, the pose must also be held that way by an edge of its own: else any wall or
+    /// rail would be a row of parts.
     pub(crate) fn measure(&self, excused: impl Fn(u32) -> bool, terms: &mut Terms) -> f32 {
         let mut probes = self.probes.clone();
-        let mut abutting = 0.0;
+        let (mut abutting, mut edges) = (0.0, [0.0; LINES]);
+        for probe in probes.iter().filter(|probe| probe.is_closed()) {
+            for line in [LINES - 1, 0, 1].map(|turn| (usize::from(probe.line) + turn) % LINES) {
+                edges[line] += 1.0 / probes.len() as f32;
+            }
+        }
         for probe in probes.iter_mut().filter(|probe| probe.flush_to > 1 || probe.is_smooth) {
-            if excused(probe.beyond) {
+            if (probe.has_seam() || edges[usize::from(probe.line)] > HELD) && excused(probe.beyond)
+            {
                 (probe.flush_to, probe.is_smooth, abutting) = (0, false, abutting + 1.0);
             }
         }
@@ -178,6 +202,7 @@ impl Probe {
         let anchor = confirmed.clone().find(|at| at.facing > FACING).or(confirmed.clone().next());
         let mut probe = Self {
             sides: 0,
+            line: (out.y.atan2(out.x).rem_euclid(PI) / PI * LINES as f32) as u8 % LINES as u8,
             is_traced: anchor.is_some(),
             is_tight: inward.clone().take(2).any(|at| fit.confirms(at)),
             is_seen_through: inward
@@ -237,6 +262,11 @@ impl Probe {
             (probe.flush_to, probe.is_smooth) = (0, false);
         }
         probe
+    }
+
+    /// Whether a gap or a drop lies just beyond the outline.
+    fn has_seam(&self) -> bool {
+        self.blank_at.min(self.falls_at) <= 3
     }
 
     fn is_closed(&self) -> bool {

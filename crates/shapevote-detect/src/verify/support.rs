@@ -76,7 +76,7 @@ impl SupportPlane {
     }
 
     /// Whether a run of pixels, outward from the model's point `from`, comes down to the plane with
-    /// nothing behind it. Level with the model but across a gap, it is rather the next part's top.
+    /// nothing behind it. A plane that is level with the model, across a gap, is the next part's top.
     pub(super) fn lies_beyond(
         &self,
         from: &Point3<f32>,

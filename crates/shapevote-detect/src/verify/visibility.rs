@@ -7,8 +7,8 @@ use shapevote_registration::stages::{Batch, LANES, Motion, Vectors};
 
 use crate::scene::RangeImage;
 
-/// Sensors seldom read a surface that faces them less than this cosine.
-const READABLE: f32 = 0.3;
+/// A rough pose misplaces surface that faces the sensor less than this cosine.
+const FACING: f32 = 0.3;
 
 /// Surface this many tolerances under the scan's is inside something, rather than behind it.
 const BURIED: f32 = 3.0;
@@ -82,7 +82,7 @@ fn tally<S: Simd>(
         let x = points.0[0] / depth * camera.focal()[0] as f32 + (camera.centre()[0] as f32 + 0.5);
         let y = points.0[1] / depth * camera.focal()[1] as f32 + (camera.centre()[1] as f32 + 0.5);
         let counts = (x.simd_ge(0.0) & y.simd_ge(0.0) & x.simd_lt(width) & y.simd_lt(height))
-            & (depth.simd_gt(0.0) & facing.simd_gt(READABLE));
+            & (depth.simd_gt(0.0) & facing.simd_gt(FACING));
         let pixels = counts.select(y, zero).to_int::<u32x16<S>>() * camera.width() as u32
             + counts.select(x, zero).to_int::<u32x16<S>>();
         let pixels: [u32; LANES] = pixels.into();
@@ -128,7 +128,7 @@ mod tests {
             let facing = -(pose * Vector3::from(batch.normals.0.map(|axis| axis[lane])))
                 .dot(&point.coords.normalize());
             let gap = (point.z - image.points[image.pixel_of(&point).unwrap()].z) * facing;
-            if facing > READABLE && gap < tolerance {
+            if facing > FACING && gap < tolerance {
                 expected[usize::from(gap < -tolerance)] += facing;
             }
         }

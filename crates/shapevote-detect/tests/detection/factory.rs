@@ -172,3 +172,17 @@ fn where_the_deciding_hole_is_hidden_both_models_are_named() {
     assert_eq!(found.alternatives.iter().map(|it| it.model).collect::<Vec<_>>(), [1 - found.model]);
     assert!(found.ambiguous);
 }
+
+#[test]
+fn a_long_rail_is_no_row_of_rods() {
+    let rail = rod(400.0, 8.0);
+    assert_eq!(detect(&[&rod(45.0, 8.0)], &scan(&laid_out(&[(&rail, [0.0; 2])], LYING))), []);
+}
+
+#[test]
+fn a_slab_of_two_blocks_length_is_not_surely_two_blocks() {
+    let mut stage = table();
+    stage.add_block([-60.0, -20.0, 0.0], [60.0, 20.0, 25.0]).unwrap();
+    let found = detect(&[&Part::Block.mesh()], &scan(&stage));
+    assert!(found.iter().all(|found| found.ambiguous), "{found:?}");
+}
