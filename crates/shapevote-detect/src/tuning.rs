@@ -95,5 +95,7 @@ pub(crate) const PROMISING: f64 = 0.9;
 /// Likely rivals tie within this many times the chance difference of two poses of one model, since
 /// other models are rendered on other pixels.
 pub(crate) const TIE_DOUBTS: f32 = 4.0;
+/// And if the one is at most this many times as likely as the other.
+pub(crate) const TIE_ODDS: f64 = 10.0;
 /// Rejected candidates that are reported for each model.
 pub(crate) const REJECTIONS: usize = 3;

@@ -9,7 +9,7 @@ use crate::model::Model;
 use crate::options::LIKELY;
 use crate::scene::Scene;
 use crate::score::{ScoreModel, Terms};
-use crate::tuning::{PROMISING, TIE_DOUBTS};
+use crate::tuning::{PROMISING, TIE_DOUBTS, TIE_ODDS};
 use crate::verify::{Candidate, Verifier};
 
 const NOBODY: u32 = u32::MAX;
@@ -212,8 +212,10 @@ impl<'a> Selection<'a> {
             - TIE_DOUBTS * self.candidates[chosen].comparison.doubt();
         let mut ties: Vec<_> =
             self.rivals[entrant].iter().map(|&rival| &self.entrants[rival]).collect();
+        let odds = |score: f64| (score.recip() - 1.0).recip();
+        let least_odds = (odds(self.verdict(chosen).score) / TIE_ODDS).max(odds(LIKELY));
         ties.retain(|it| {
-            it.best_case.balance > least && self.verdict(it.candidate).score >= LIKELY
+            it.best_case.balance > least && odds(self.verdict(it.candidate).score) >= least_odds
         });
         ties.sort_by(|a, b| b.best_case.balance.total_cmp(&a.best_case.balance));
         ties.iter().map(|it| &self.candidates[it.candidate]).collect()

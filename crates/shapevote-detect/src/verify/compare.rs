@@ -84,6 +84,10 @@ impl Comparison {
         terms.surface_constraint = constraint(&surface, model);
         terms.constraint = constraint(&both, model);
         terms.least_constraint = least_share(&both, &model.stiffness).unwrap_or(0.0);
+        // At the depth of what is seen, not of the centre, so that a deeper model gains nothing.
+        let depth =
+            confirmed.iter().map(|at| at.point.z).sum::<f32>() / confirmed.len().max(1) as f32;
+        let pixel_area = pixel_area * (depth / window.camera_from_body.translation.z).powi(2);
         let inliers = confirmed.iter().map(|at| window.indices[at.pixel as usize]).collect();
         Some(Self {
             terms,

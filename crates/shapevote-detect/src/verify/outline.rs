@@ -199,7 +199,10 @@ impl Probe {
         let pixel = |step: f32| window.beside(at.pixel, out * step);
         let inward = (0..=INWARD).map_while(|step| window.at(pixel(-(step as f32))));
         let confirmed = inward.clone().filter(|at| fit.confirms(at));
-        let anchor = confirmed.clone().find(|at| at.facing > FACING).or(confirmed.clone().next());
+        let anchor = confirmed
+            .clone()
+            .find(|at| at.facing > FACING)
+            .or(confirmed.max_by(|a, b| a.facing.total_cmp(&b.facing)));
         let mut probe = Self {
             sides: 0,
             line: (out.y.atan2(out.x).rem_euclid(PI) / PI * LINES as f32) as u8 % LINES as u8,
@@ -240,7 +243,9 @@ impl Probe {
             }
             (*place, steps) = (Some(seen), step);
             let height = anchor.normal.dot(&(seen - anchor.point));
-            is_flush &= height.abs() < flatness;
+            // Flush with the model, or with the scan just inside, where the model is a little off it.
+            let offset = anchor.normal.dot(&(window.scan[anchor.pixel as usize] - anchor.point));
+            is_flush &= height.abs().min((height - offset).abs()) < flatness;
             if is_flush {
                 probe.flush_to = step as u8;
             } else if height < -fit.tolerance

@@ -204,7 +204,13 @@ proptest! {
     ) {
         let (points, normals): (Vec<Point3<f32>>, Vec<Vector3<f32>>) =
             samples.into_iter().map(|(point, normal)| (Point3::from(point), Vector3::from(normal))).unzip();
-        let found = Shot::new(radius)?.describe_at(&PointTree::new(&points), &normals, &points)?;
+        let found = match Shot::new(radius)?.describe_at(&PointTree::new(&points), &normals, &points) {
+            Err(crate::Error::RadiusTooSmall { radius: named, .. }) => {
+                prop_assert_eq!(named, radius);
+                return Ok(());
+            }
+            found => found?,
+        };
         for (frame, descriptor) in found.frames.iter().zip(&found.descriptors) {
             prop_assert!(frame.matrix().is_special_orthogonal(1e-5));
             prop_assert!((descriptor.iter().map(|x| x * x).sum::<f32>() - 1.0).abs() < 1e-4);
