@@ -227,10 +227,15 @@ impl Probe {
             is_grounded: false,
             beyond: 0,
         };
-        let Some(anchor) = anchor else { return probe };
+        let Some(anchor) = anchor else {
+            if let Some((beyond, blank_at)) = runs_over_hidden_face(window, fit, at, out) {
+                (probe.flush_to, probe.is_smooth) = (window.reach as u8, true);
+                (probe.beyond, probe.blank_at) = (beyond, blank_at);
+            }
+            return probe;
+        };
         let (mut is_flush, mut path) = (anchor.facing > GRAZING, [None; MOST_REACH + 1]);
-        // Beside a steep plane, a reading at any depth is near it, so there the depth must agree too.
-        let flatness = fit.tolerance * (anchor.facing / FACING).min(1.0);
+        let flatness = flatness(anchor, fit);
         let mut steps = 0;
         for (step, place) in path.iter_mut().enumerate().take(window.reach + 1).skip(1) {
             let pixel = pixel(step as f32);
@@ -279,6 +284,40 @@ impl Probe {
             || self.is_grounded
             || (self.is_tight && self.blank_at <= 2 && self.flush_to <= 2)
     }
+}
+
+/// In a longer box, the model's end face is hidden, but by its own top running on, which is no
+/// occluder. If that is so inward of `at`, gives the point that it runs on to, and its first blank step.
+fn runs_over_hidden_face(
+    window: &Window,
+    fit: &Fit,
+    at: &Covered,
+    out: Vector2<f32>,
+) -> Option<(u32, u8)> {
+    /// The widest face that is looked across, in pixels.
+    const WIDEST: usize = 56;
+    let pixel = |step: f32| window.beside(at.pixel, out * step);
+    let mut inward = (0..WIDEST).map_while(|step| window.at(pixel(-(step as f32))));
+    let edge = inward.position(|covered| fit.confirms(covered)).filter(|_| at.residual > 0.0)?;
+    // The first confirmed pixels may be the hidden face's own, just under the crease.
+    let anchor = inward.nth(INWARD - 1).filter(|it| fit.confirms(it) && it.facing > GRAZING)?;
+    let (start, flatness) = (window.scan[anchor.pixel as usize], flatness(anchor, fit));
+    let (mut beyond, mut blank_at, mut read) = (None, NEVER, 0);
+    for step in 1..=window.reach {
+        let pixel = pixel(step as f32 - edge as f32);
+        match window.scan[pixel] {
+            seen if seen.z <= 0.0 => blank_at = blank_at.min(step as u8),
+            seen if anchor.normal.dot(&(seen - start)).abs() > flatness => return None,
+            _ => (beyond, read) = (Some(window.indices[pixel]), read + 1),
+        }
+    }
+    beyond.filter(|_| 2 * read > window.reach).map(|beyond| (beyond, blank_at))
+}
+
+/// How near its tangent plane a reading must be, to lie in it. Beside a steep plane a reading at any
+/// depth is near, so there the depth must agree too.
+fn flatness(anchor: &Covered, fit: &Fit) -> f32 {
+    fit.tolerance * (anchor.facing / FACING).min(1.0)
 }
 
 /// Whether a path that starts on the model has no step, and turns by under about 35° in all.

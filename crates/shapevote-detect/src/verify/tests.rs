@@ -38,6 +38,16 @@ fn a_longer_object_runs_on_at_one_side_unless_that_is_excused() {
 }
 
 #[test]
+fn an_end_face_that_is_hidden_inside_a_longer_box_is_overrun() {
+    let fixture = Fixture::of_box([60.0, 40.0, 25.0], [60.0, 70.0, 25.0]);
+    // The scanner leans along y, so it would see the end face of one of these.
+    for y in [-15.0, 15.0] {
+        let terms = terms_at(&fixture, [0.0, y, 12.5]);
+        assert!(terms.flush > 0.15, "{y}: {terms:?}");
+    }
+}
+
+#[test]
 fn a_box_under_the_floor_is_the_floor() {
     let terms = terms_at(&Fixture::of_box(SIDES, [2.0; 3]), [45.0, 0.0, -5.0]);
     assert!(terms.on_support > 0.9 && terms.sunk > 10.0 && terms.flush > 0.5, "{terms:?}");

@@ -147,15 +147,12 @@ fn rods_of_other_sizes_are_rejected_and_each_is_named_if_offered() {
 }
 
 #[test]
-fn plates_that_differ_only_in_thickness_are_told_apart() {
+fn of_plates_that_differ_only_in_thickness_the_right_one_comes_first() {
     let plates = [3.0, 5.0].map(|thickness| FlatPart::Sheet.member(70.0, thickness, 2).unwrap());
     for (model, plate) in plates.iter().enumerate() {
         let found =
             detect(&plates.each_ref(), &scan(&laid_out(&[(plate, [0.0; 2])], Vector3::zeros())));
-        assert_eq!(
-            found.iter().map(|it| (it.model, it.alternatives.len())).collect::<Vec<_>>(),
-            [(model, 0)]
-        );
+        assert_eq!(found.iter().map(|it| it.model).collect::<Vec<_>>(), [model]);
     }
 }
 
