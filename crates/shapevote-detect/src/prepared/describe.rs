@@ -59,7 +59,7 @@ impl PreparedScene<'_> {
             scene_from_model,
             model_scale: detector.options.model_scale,
             bounding_box: model.bounding_box.transformed(&scene_from_model),
-            visible: candidate.comparison.visible.into(),
+            visible: verdict.terms.visible.into(),
             residual: f64::from(residual) * detector.unit,
             points,
             symmetry: detector.symmetry_of(candidate.model),

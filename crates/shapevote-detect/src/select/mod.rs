@@ -24,6 +24,16 @@ pub(crate) struct Verdict {
 }
 
 impl Verdict {
+    pub(crate) fn new(
+        candidate: &Candidate,
+        score: &ScoreModel,
+        excused: impl Fn(u32) -> bool,
+    ) -> Self {
+        let (terms, balance) = candidate.comparison.weigh(excused);
+        let is_seen = !candidate.comparison.inliers.is_empty();
+        Self { terms, score: if is_seen { score.probability(&terms) } else { 0.0 }, balance }
+    }
+
     /// The area that it is expected to explain.
     fn weight(&self) -> f32 {
         self.balance.max(f32::MIN_POSITIVE) * self.score as f32
@@ -83,7 +93,8 @@ impl<'a> Selection<'a> {
         let (known, first) = (self.entrants.len(), self.candidates.len());
         let entrant = |(index, candidate): (usize, &Candidate)| {
             // Neighbours may also be missing, so the best case is the better of all and none.
-            let [alone, amid] = [false, true].map(|excused| self.judge(candidate, |_| excused));
+            let [alone, amid] =
+                [false, true].map(|excused| Verdict::new(candidate, self.score, |_| excused));
             let best_case = if amid.score > alone.score {
                 Verdict { score: amid.score, ..alone }
             } else {
@@ -232,28 +243,12 @@ impl<'a> Selection<'a> {
             });
             known[at].1
         };
-        self.judge(candidate, |point| {
+        Verdict::new(candidate, self.score, |point| {
             self.owner(point).is_some_and(|owner| owner != index && is_neighbour(owner))
         })
     }
 
-    fn judge(&self, candidate: &Candidate, excused: impl Fn(u32) -> bool) -> Verdict {
-        Verdict::new(candidate, self.score, excused)
-    }
-
     pub(crate) fn are_rivals(&self, a: &Candidate, b: &Candidate) -> bool {
         rivals::are_rivals(self.models, &self.scene.points, a, b)
-    }
-}
-
-impl Verdict {
-    pub(crate) fn new(
-        candidate: &Candidate,
-        score: &ScoreModel,
-        excused: impl Fn(u32) -> bool,
-    ) -> Self {
-        let (terms, balance) = candidate.comparison.weigh(excused);
-        let is_seen = !candidate.comparison.inliers.is_empty();
-        Self { terms, score: if is_seen { score.probability(&terms) } else { 0.0 }, balance }
     }
 }

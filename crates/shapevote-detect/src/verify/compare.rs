@@ -34,8 +34,6 @@ pub(crate) struct Comparison {
     pub(crate) inliers: Vec<u32>,
     /// The distance within which they do.
     pub(crate) tolerance: f32,
-    /// The share of the model's whole surface that they show.
-    pub(crate) visible: f32,
     /// The agreement of the surface, in pixels, and a pixel's area.
     agreement: f32,
     pixel_area: f32,
@@ -89,15 +87,7 @@ impl Comparison {
             confirmed.iter().map(|at| at.point.z).sum::<f32>() / confirmed.len().max(1) as f32;
         let pixel_area = pixel_area * (depth / window.camera_from_body.translation.z).powi(2);
         let inliers = confirmed.iter().map(|at| window.indices[at.pixel as usize]).collect();
-        Some(Self {
-            terms,
-            outline,
-            inliers,
-            tolerance: fit.tolerance,
-            visible: terms.visible,
-            agreement,
-            pixel_area,
-        })
+        Some(Self { terms, outline, inliers, tolerance: fit.tolerance, agreement, pixel_area })
     }
 
     /// Marks a comparison whose view was made up, so that free space is less sure.
@@ -124,8 +114,8 @@ impl Comparison {
         terms.abutting.min(self.outline.seamless_share()) > JOINED
     }
 
-    /// How much the area of [`weigh`](Self::weigh) differs between poses or models that are equally right: by chance in each
-    /// pixel, and by as much of the misfit as the noise does not explain.
+    /// How much the area of [`weigh`](Self::weigh) differs between poses or models that are equally
+    /// right: by chance in each pixel, and by as much of the misfit as the noise does not explain.
     pub(crate) fn doubt(&self) -> f32 {
         let Terms { pixels, misfit_to_noise, .. } = self.terms;
         (0.4 * pixels.sqrt() + 0.05 * pixels * (misfit_to_noise - 0.35).clamp(0.04, 0.5))
