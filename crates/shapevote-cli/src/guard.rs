@@ -1,6 +1,6 @@
 //! Keeps a slip of `-o` from destroying a file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use same_file::is_same_file;
@@ -117,6 +117,18 @@ impl Guard {
         self.check(path, kind, &read)?;
         if kind == FileKind::DepthImage {
             self.check(&CameraFile::path_beside(path), FileKind::Camera, &read)?;
+            // The camera file is named by the stem, so it would serve another image of that stem too.
+            let others = ["png", "tif", "tiff", "npy"].map(|it| path.with_extension(it));
+            let is_other =
+                |other: &&PathBuf| other.is_file() && !is_same_file(path, other).unwrap_or(false);
+            if let Some(other) = others.iter().find(is_other).filter(|_| !self.force) {
+                return Err(usage_error(format!(
+                    "cannot write {}: its camera file would become that of {} too; choose another \
+                     name, or pass --force",
+                    path.display(),
+                    other.display()
+                )));
+            }
         }
         Ok(())
     }
@@ -176,7 +188,7 @@ mod tests {
         io::write_coloured_ply(path("old.ply"), &image.into(), &[[0; 3]])?;
         io::write_npy(path("cloud.npy"), &vec![0.0; 3 * EMBEDDING_LEN], 3)?;
         let unit = (EMBEDDING_LEN as f32).sqrt().recip();
-        io::write_npy(path("old.npy"), &vec![unit; 3 * EMBEDDING_LEN], EMBEDDING_LEN)?;
+        io::write_npy(path("rows.npy"), &vec![unit; 3 * EMBEDDING_LEN], EMBEDDING_LEN)?;
         io::write_npy(path("depths.npy"), &vec![1.0; 9 * EMBEDDING_LEN], EMBEDDING_LEN)?;
         Canvas::new([1, 1])?.save(&path("drawn.png"))?;
         tiny_skia::Pixmap::new(1, 1).context("no pixels")?.save_png(path("photo.png"))?;
@@ -191,7 +203,7 @@ mod tests {
             ("new.shapes", FileKind::Library, None),
             ("old.ply", FileKind::Export, None),
             ("part.ply", FileKind::Export, Some("another kind")),
-            ("old.npy", FileKind::Embeddings, None),
+            ("rows.npy", FileKind::Embeddings, None),
             ("cloud.npy", FileKind::Embeddings, Some("another kind")),
             ("old.png", FileKind::DepthImage, None),
             ("drawn.png", FileKind::Picture, None),
@@ -204,6 +216,7 @@ mod tests {
             ("link.png", FileKind::DepthImage, Some("one of the inputs")),
             ("scan.depth", FileKind::DepthImage, Some("scan.json: it is one of the inputs")),
             ("notes.png", FileKind::DepthImage, Some("notes.json: it is a file of another kind")),
+            ("old.depth", FileKind::DepthImage, Some("--force")),
             ("old.ply", FileKind::Library, Some("another kind")),
             ("old.png", FileKind::Picture, Some("another kind")),
             ("photo.png", FileKind::DepthImage, Some("another kind")),

@@ -17,7 +17,11 @@ pub(crate) fn starts_like_scan(head: &[u8]) -> bool {
         let is_byte = f32::from(value as u8) == value;
         is_byte || value.is_normal() && (0.0..1.0).contains(&value)
     };
-    head.len() >= RECORD && head.as_chunks().0.iter().all(is_reflectance)
+    // Bare points in the unit cube would pass too, but no lidar's all lie within a metre.
+    let is_coordinate = |bytes: &[u8; 4]| !(0.0..=1.0).contains(&f32::from_le_bytes(*bytes));
+    head.len() >= RECORD
+        && head.as_chunks().0.iter().any(is_coordinate)
+        && head.as_chunks().0.iter().all(is_reflectance)
 }
 
 pub(crate) fn read(input: &mut Input) -> Result<Shape, Error> {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use serde::Serialize;
 use shapevote::geometry::Progress;
@@ -62,8 +62,20 @@ impl Embed {
         );
         let rows: Vec<Result<_>> = rows.collect();
         drop(bar);
-        io::write_npy(&self.output, &matrix, EMBEDDING_LEN)?;
-        output.each_result(&files, rows)
+        let failed = rows.iter().filter(|row| row.is_err()).count();
+        let is_kept = failed > 0 && self.output.is_file() && !self.guard.force;
+        if !is_kept {
+            io::write_npy(&self.output, &matrix, EMBEDDING_LEN)?;
+        }
+        output.each_result(&files, rows)?;
+        ensure!(
+            !is_kept,
+            "{} is unchanged, as {failed} of the {} files could not be used: mend or remove them, \
+             or pass --force",
+            self.output.display(),
+            files.len()
+        );
+        Ok(())
     }
 }
 

@@ -1,6 +1,7 @@
 //! The commands `train`, `add` and `remove`.
 
 use std::collections::HashMap;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -89,7 +90,7 @@ impl Train {
             Method::Hough(options)
         });
         let options = self.reading.options()?;
-        let files = read_set(&self.set, &options, output)?.files;
+        let ExampleSet { files, unrecognised, .. } = read_set(&self.set, &options, output)?;
         self.guard.check_output(
             &self.output,
             FileKind::Library,
@@ -99,7 +100,14 @@ impl Train {
         let count = files.len();
         let failed =
             count - describe(&mut trainer, files.into_iter().map(Example::from), &options, output)?;
-        let replaced = Library::open(&self.output).map_or(0, |old| old.examples().len());
+        let old = Library::open(&self.output).ok();
+        let old = old.as_ref().map_or(&[][..], |old| old.examples());
+        // A file that was passed over is lost too, if it is one of the old examples.
+        let known: HashSet<_> =
+            old.iter().filter_map(|it| it.file.as_ref().map(Path::new)).collect();
+        let passed = unrecognised.iter().filter_map(|file| file.canonicalize().ok());
+        let lost = passed.filter(|file| known.contains(file.as_path())).count();
+        let (replaced, failed, count) = (old.len(), failed + lost, count + lost);
         ensure!(
             failed == 0 || replaced == 0 || self.guard.force,
             "{} is unchanged, as {failed} of the {count} files could not be used: mend or remove \

@@ -13,6 +13,8 @@ use crate::format::decode_text;
 /// Open3D divides by its `depth_scale`, which is about 1000. Nobody's pixel stands for this much.
 const LEAST_DIVISOR: f64 = 100.0;
 
+const FISHEYES: [&str; 3] = ["equidistant", "fisheye", "kannalabrandt4"];
+
 /// What picks an image's camera from a file of several.
 #[derive(Clone, Copy)]
 pub(super) struct Wanted {
@@ -129,11 +131,19 @@ impl<'a> Entries<'a> {
     }
 
     fn size(&self) -> Result<[Option<f64>; 2], Error> {
-        Ok([self.number(&["width", "image_width"])?, self.number(&["height", "image_height"])?])
+        let pair = self.get(&["image_size", "im_size", "resolution"]).and_then(|it| numbers(it.1));
+        let listed = |axis: usize| pair.as_ref().filter(|it| it.len() == 2).map(|it| it[axis]);
+        Ok([
+            self.number(&["width", "image_width", "w"])?.or(listed(0)),
+            self.number(&["height", "image_height", "h"])?.or(listed(1)),
+        ])
     }
 
     fn camera(&self) -> Result<CameraFile, Error> {
         let [fx, fy, cx, cy] = self.pinhole()?;
+        if self.number(&["skew"])?.is_some_and(|skew| skew != 0.0) {
+            return Err(invalid("its skew must be 0"));
+        }
         let is_divisor =
             |scale| scale >= LEAST_DIVISOR && self.get(&["intrinsic_matrix"]).is_some();
         let scale = self.number(&["depth_scale"])?;
@@ -169,7 +179,11 @@ impl<'a> Entries<'a> {
 
     fn lens(&self) -> Result<Option<Lens>, Error> {
         let model = self.lens_model();
-        let is_fisheye = ["equidistant", "fisheye", "kannalabrandt4"].contains(&model.as_str());
+        // OpenCV's calibration sample writes a flag.
+        let is_flagged = self.get(&["fisheye_model", "fisheye"]).is_some_and(|(_, flag)| {
+            flag.as_bool().unwrap_or_else(|| number(flag).is_some_and(|it| it != 0.0))
+        });
+        let is_fisheye = is_flagged || FISHEYES.contains(&model.as_str());
         let coefficients = self.coefficients(match is_fisheye {
             true => &["k1", "k2", "k3", "k4"],
             false => &["k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6"],
@@ -202,9 +216,12 @@ impl<'a> Entries<'a> {
             "brownconrady",
             "kannalabrandt4",
         ];
-        // Without RealSense's `coeffs` beside it, a `model` may be the camera's make.
-        let model =
-            self.get(&["distortion_model"]).or(self.get(&["coeffs"]).and(self.get(&["model"])));
+        // Without RealSense's `coeffs` beside it, an unknown `model` may be the camera's make.
+        let is_lens = |(_, model): &(_, &Value)| {
+            self.get(&["coeffs"]).is_some()
+                || model.as_str().is_some_and(|it| FISHEYES.contains(&plain(it).as_str()))
+        };
+        let model = self.get(&["distortion_model"]).or(self.get(&["model"]).filter(is_lens));
         match model.map(|(_, model)| model) {
             None => String::new(),
             Some(Value::String(name)) => plain(name)
@@ -224,12 +241,21 @@ impl<'a> Entries<'a> {
             ["d", "dist", "camdist", "coeffs"].contains(&name)
                 || ["distortion", "distcoef"].iter().any(|word| name.contains(word))
         };
-        let mut lists =
-            self.0.iter().filter(|it| is_list(it.0) && (it.1.is_array() || it.1.is_object()));
+        // A string with a digit holds coefficients, in a form that is not read.
+        let is_data = |value: &Value| match value {
+            Value::String(text) => text.contains(|it: char| it.is_ascii_digit()),
+            _ => value.is_array() || value.is_object(),
+        };
+        let lists = self.0.iter().filter(|it| is_list(it.0) && !it.0.contains("model"));
+        let lists: Vec<_> = lists.filter(|it| is_data(it.1)).collect();
+        let is_part = |name: &str| name.contains("radial") || name.contains("tangential");
+        if lists.iter().any(|(name, list)| is_part(name) || *list != lists[0].1) {
+            return Err(invalid("its distortion must be one list: k1, k2, p1, p2, k3"));
+        }
         let named = |entries: &Self| {
             names.iter().map(|&name| Ok(entries.number(&[name])?.unwrap_or(0.0))).collect()
         };
-        match lists.next() {
+        match lists.first() {
             None => named(self),
             Some((_, object)) if Self::of(object).get(names).is_some() => named(&Self::of(object)),
             Some((_, list)) => {

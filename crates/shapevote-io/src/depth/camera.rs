@@ -11,6 +11,14 @@ use crate::{Error, ReadOptions};
 /// An image this many focal lengths wide would span 169°.
 const WIDEST: f64 = 20.0;
 
+/// A principal point lies within this share of the middle of its own image. In that image at one and a
+/// half to three times the size, or at two thirds to half, it lies at these shares.
+const OFF_CENTRE: f64 = 0.03;
+const SCALED: [std::ops::Range<f64>; 2] = [0.15..0.35, 0.72..1.01];
+
+/// In a smaller image, rounding moves those shares too much.
+const LEAST_SIDE: usize = 64;
+
 /// What turns a depth image's pixels into points: a camera, its lens, and the unit of depth.
 ///
 /// ```
@@ -87,6 +95,18 @@ impl CameraFile {
                 _ => continue,
             };
             return Err(Error::Malformed(format!("the image's {name} is {found}, but {problem}")));
+        }
+        // Twice or half the image puts the middle at one wrong share of both sides; a crop hardly does.
+        let [across, down] = [0, 1].map(|axis| (self.centre[axis] + 0.5) / size[axis] as f64);
+        let is_scaled =
+            (across - down).abs() < OFF_CENTRE && SCALED.iter().any(|it| it.contains(&across));
+        if is_scaled && self.size == [None; 2] && size[0].min(size[1]) >= LEAST_SIDE {
+            let [width, height] = self.centre.map(|at| (2.0 * at + 1.0).round());
+            return Err(Error::Malformed(format!(
+                "the image is {} x {}, but its camera seems to be for about {width} x {height}; if \
+                 the image is cropped, state its width and height there",
+                size[0], size[1]
+            )));
         }
         Ok(())
     }

@@ -81,6 +81,7 @@ fn kind(path: &Path, options: &ReadOptions) -> Kind {
         Some(Format::Tiff) => shape_if(options.camera.is_some() || options.camera_path.is_some()),
         Some(Format::TextPoints) if ["txt", "csv", "tsv"].contains(&extension.as_str()) => {
             match head() {
+                head if table::names_points(decode_text(&head).as_bytes()) => Kind::Shape,
                 head if is_note || ExampleSet::from_manifest(&head, "").is_ok() => Kind::Companion,
                 head => shape_if(holds_points(&head, options)),
             }

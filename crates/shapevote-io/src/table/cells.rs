@@ -69,7 +69,7 @@ pub(super) fn is_comment(line: &[u8]) -> bool {
     }
 }
 
-/// Whether the first cell of a row marks it as a spreadsheet's summary of the others.
+/// Whether a cell marks its row as a spreadsheet's summary of the others.
 pub(super) fn names_summary(cell: &[u8]) -> bool {
     const WORDS: [&[u8]; 9] = [
         b"total",
@@ -82,5 +82,8 @@ pub(super) fn names_summary(cell: &[u8]) -> bool {
         b"min",
         b"max",
     ];
-    WORDS.iter().any(|word| cell.strip_suffix(b":").unwrap_or(cell).eq_ignore_ascii_case(word))
+    cell.first().is_some_and(u8::is_ascii_alphabetic)
+        && WORDS
+            .iter()
+            .any(|word| cell.strip_suffix(b":").unwrap_or(cell).eq_ignore_ascii_case(word))
 }

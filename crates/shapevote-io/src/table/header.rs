@@ -1,6 +1,6 @@
 //! The line that names a table's columns.
 
-use super::cells::{BLANKS, any_number};
+use super::cells::any_number;
 use super::columns::has_repeats;
 use super::line::{DELIMITERS, Line};
 use crate::binary::{NORMAL_NAMES, find_triple};
@@ -23,11 +23,16 @@ const POINT_NAMES: &[[&str; 3]] = &[
 const FILLERS: &str = "pos position loc location point points coord coordinate coordinates m cm mm";
 
 /// Names that mark a line of words as a header rather than a title.
-const TELLING_NAMES: &str = "x y z id index node frame time timestamp lat lon latitude longitude";
+const TELLING_NAMES: &str = "x y z id index node frame time timestamp lat lon latitude longitude \
+    north east northing easting range azimuth theta";
+
+const UNITS: [&str; 5] = ["m", "cm", "mm", "in", "ft"];
 
 pub(super) struct Header {
     pub(super) delimiter: u8,
     names: Vec<String>,
+    /// Each name as it is written, in lower case; none if its brackets hold the delimiter.
+    written: Vec<String>,
 }
 
 impl Header {
@@ -35,7 +40,11 @@ impl Header {
         let start = line.text.iter().take_while(|byte| b"#/%".contains(byte)).count();
         let text = without_brackets(&line.text[start..]);
         let cells = Line { text: &text, ..*line }.cells(delimiter);
-        Self { delimiter, names: cells.into_iter().map(plain_name).collect() }
+        let names: Vec<_> = cells.into_iter().map(plain_name).collect();
+        let cells = Line { text: &line.text[start..], ..*line }.cells(delimiter);
+        let cells = cells.iter().filter(|_| cells.len() == names.len());
+        let written = cells.map(|cell| String::from_utf8_lossy(cell).to_lowercase()).collect();
+        Self { delimiter, names, written }
     }
 
     /// The header that `line` is, if it has the `wanted` names or else the usual ones, and the
@@ -59,11 +68,29 @@ impl Header {
         TELLING_NAMES.split(' ').any(|telling| self.names.iter().any(|name| name == telling))
     }
 
-    /// Whether there is a second set of coordinates with the names of `columns`.
-    pub(super) fn repeats(&self, columns: &[usize]) -> bool {
-        let count =
-            |column: usize| self.names.iter().filter(|&it| *it == self.names[column]).count();
-        columns[..3].iter().all(|&column| count(column) > 1)
+    /// Whether another column could be meant by the name of one of x, y and z.
+    pub(super) fn repeats(&self, columns: &[usize], wanted: Option<&[String]>) -> bool {
+        columns[..3].iter().enumerate().any(|(axis, &column)| {
+            let is_exact = wanted.is_some_and(|wanted| self.exactly(&wanted[axis]).is_some());
+            !is_exact && self.names.iter().filter(|&it| *it == self.names[column]).count() > 1
+        })
+    }
+
+    /// Whether x, y and z state different units.
+    pub(super) fn mixes_units(&self, columns: &[usize]) -> bool {
+        let unit = |&column: &usize| {
+            let mut words = self.written.get(column)?.split(|it: char| !it.is_alphanumeric());
+            words.rfind(|word| UNITS.contains(word))
+        };
+        let units: Vec<_> = columns[..3].iter().filter_map(unit).collect();
+        units.iter().any(|unit| *unit != units[0])
+    }
+
+    /// The one column that is written so, in any case.
+    fn exactly(&self, name: &str) -> Option<usize> {
+        let name = name.to_lowercase();
+        let first = self.written.iter().position(|it| *it == name);
+        first.filter(|_| first == self.written.iter().rposition(|it| *it == name))
     }
 
     fn usual(&self) -> Option<Vec<usize>> {
@@ -79,8 +106,8 @@ impl Header {
 
     fn named(&self, wanted: &[String]) -> Option<Vec<usize>> {
         let column = |name: &String| {
-            let name = plain_name(without_brackets(name.as_bytes()).trim_ascii());
-            self.names.iter().position(|it| *it == name)
+            let plain = plain_name(without_brackets(name.as_bytes()).trim_ascii());
+            self.exactly(name).or_else(|| self.names.iter().position(|it| *it == plain))
         };
         wanted.iter().map(column).collect::<Option<Vec<_>>>().filter(|it| !has_repeats(it))
     }
@@ -108,7 +135,7 @@ fn plain_name(cell: &[u8]) -> String {
 /// If the first of `rows` is pandas' default header, such as `,0,1,2`, its number of index columns.
 pub(super) fn numbering(rows: &[Line]) -> Option<usize> {
     let [first, second, ..] = rows else { return None };
-    let delimiter = Some(second.delimiter()).filter(|&it| it != BLANKS)?;
+    let delimiter = second.delimiter();
     let cells = first.cells(delimiter);
     let indices = cells.iter().take_while(|cell| cell.is_empty()).count();
     let counts_up =

@@ -11,6 +11,9 @@ use crate::error::quoted;
 /// A header is looked for this far down.
 const MOST_TITLE_LINES: usize = 20;
 
+pub(super) const COMMENT_OR_ROW: &str =
+    "this may be a comment or a point: put a blank after its `#`, or quotes around its first cell";
+
 pub(super) struct Layout {
     /// Titles, comments, the header and the count.
     pub(super) lines_before: usize,
@@ -59,10 +62,13 @@ impl Layout {
         });
         let mut layout = match (choice, named) {
             (Some(Choice::Places(places)), _) => Self::from_places(places, first, above)?,
-            (_, Some((line, header, columns))) if header.repeats(&columns) => {
+            (_, Some((line, header, columns))) if header.repeats(&columns, names) => {
                 let problem =
-                    "it names x, y and z twice: give their numbers, as in `--columns 2,3,4`";
+                    "it names x, y or z twice: give their numbers, as in `--columns 2,3,4`";
                 return Err(line.error(problem));
+            }
+            (_, Some((line, header, columns))) if header.mixes_units(&columns) => {
+                return Err(line.error("x, y and z are in different units: convert them to one"));
             }
             (_, Some((_, header, columns))) => {
                 let splits_rows = first.numbers(header.delimiter) >= 3;
@@ -79,6 +85,11 @@ impl Layout {
             }
         };
         layout.decimal_mark = layout.decimal_mark(rows)?;
+        if let Some(line) =
+            before.iter().find(|line| layout.may_be_row(line.text.trim_ascii_start()))
+        {
+            return Err(line.error(COMMENT_OR_ROW));
+        }
         // Lines between pandas' header and the first sound row are points too, or errors.
         let lines_before = lines[start].number - usize::from(indices.is_none());
         Ok(Self { lines_before, count, ..layout })
@@ -121,6 +132,17 @@ impl Layout {
         }
         let headings = above.filter(|_| delimiter != BLANKS).map(|it| it.cells(delimiter).len());
         Ok(Self::named(delimiter, width.max(headings.unwrap_or(0)), places))
+    }
+
+    /// Whether a comment is as well a row whose first cell is a name, such as `#7` or `#ff0000`.
+    pub(super) fn may_be_row(&self, line: &[u8]) -> bool {
+        let [b'#', first, ..] = line else { return false };
+        let row = || cells(&line[1..], self.delimiter);
+        let is_sound = |(cell, slot): (_, &Option<_>)| slot.is_none() || any_number(cell).is_some();
+        self.slots[0].is_none()
+            && !first.is_ascii_whitespace()
+            && row().count() == self.slots.len()
+            && row().zip(&self.slots).all(is_sound)
     }
 
     fn decimal_mark(&self, rows: &[Line]) -> Result<DecimalMark, Error> {

@@ -13,7 +13,7 @@ use shapevote_geometry::Shape;
 
 use self::cells::{cells, is_comment, names_summary};
 pub use self::columns::Columns;
-use self::layout::Layout;
+use self::layout::{COMMENT_OR_ROW, Layout};
 use crate::Error;
 use crate::error::quoted;
 use crate::input::{HEAD, Input};
@@ -29,6 +29,11 @@ struct Body {
 /// Whether the columns of the coordinates can be told from the start of a file.
 pub(crate) fn has_layout(head: &[u8], columns: Option<&Columns>) -> bool {
     Layout::infer(head, columns).is_ok()
+}
+
+/// Whether the start of a file has a header that names x, y and z.
+pub(crate) fn names_points(head: &[u8]) -> bool {
+    Layout::infer(head, None).is_ok_and(|layout| layout.has_names)
 }
 
 pub(crate) fn read(input: &mut Input, columns: Option<&Columns>) -> Result<Shape, Error> {
@@ -64,17 +69,20 @@ impl LineFormat for Body {
 
     #[inline]
     fn is_comment(&self, line: &[u8]) -> bool {
-        is_comment(line)
+        is_comment(line) && !self.layout.may_be_row(line)
     }
 
     #[inline]
     fn parse(&self, line: &[u8], _: usize, parts: &mut Parts) -> Result<(), String> {
         let layout = &self.layout;
+        if is_comment(line) {
+            return Err(COMMENT_OR_ROW.into());
+        }
         let (mut wanted, mut width, mut filled) = ([[].as_slice(); 6], 0, 0);
         for cell in cells(line, layout.delimiter) {
             if let Some(&Some(slot)) = layout.slots.get(width) {
                 wanted[slot] = cell;
-            } else if width == 0 && names_summary(cell) {
+            } else if names_summary(cell) {
                 return Err(format!("{} is a summary, not a point: delete it", quoted(line)));
             }
             width += 1;

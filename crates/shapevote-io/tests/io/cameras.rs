@@ -82,6 +82,10 @@ fn a_camera_that_cannot_be_the_images_is_refused_with_the_cause() {
     assert_fails(camera(r#""fx": 500, "cx": 9, "coeffs": [1], "model": 3"#), "ftheta");
     assert_fails(camera(r#""fx": 500, "cx": 9, "D": [0, 0, 0, 0, 0, 0, 0, 0, 1]"#), "more than 8");
     assert_fails(camera(r#""fx": 500, "cx": 9, "distortion": {"radial": [1]}"#), "distortion");
+    assert_fails(camera(r#""fx": 500, "cx": 9, "radial_distortion": [1, 0, 1]"#), "one list");
+    assert_fails(camera(r#""fx": 500, "cx": 9, "distortion": "0.1 0 0 0""#), "no list");
+    assert_fails(camera(r#""fx": 500, "cx": 9, "skew": 5"#), "skew");
+    assert_fails(camera(r#""fx": 500, "cx": 9, "image_size": [64, 48]"#), "is for 64");
     assert_fails(
         through(&format!(r#"{{"intrinsic_matrix": {MATRIX}}}"#), None),
         "column by column",
@@ -152,4 +156,28 @@ fn undistorting_invents_no_depth_at_an_edge_and_shows_nothing_twice() {
     // This lens turns back at 0.41 focal lengths from the axis.
     let folded = undistorted(r#""k1": -2"#, |_, _| 500.0);
     assert_eq!([175, 190].map(|x| folded.depths()[100 * 200 + x]), [500.0, 0.0]);
+}
+
+#[test]
+fn a_fisheye_may_be_named_or_flagged() {
+    let camera = |lens: &str| {
+        let json = format!(r#"{{"cam_K": {MATRIX}, "k1": 0.1, "k3": 0.2{lens}}}"#);
+        CameraFile::from_bytes(json.as_bytes()).unwrap()
+    };
+    let fisheye = camera(r#", "distortion_model": "equidistant""#);
+    assert_eq!([r#", "model": "fisheye""#, r#", "fisheye_model": 1"#].map(camera), [fisheye; 2]);
+    assert_ne!(camera(""), fisheye);
+}
+
+#[test]
+fn the_camera_of_the_same_image_at_half_the_size_is_refused_and_that_of_a_crop_is_not() {
+    let file = tempfile::Builder::new().suffix(".npy").tempfile().unwrap();
+    write_npy(&file, &[1.0; 128 * 96], 128).unwrap();
+    let with_centre = |centre| {
+        let mut options = ReadOptions::default();
+        options.camera = CameraFile::new([60.0; 2], centre, 1.0).ok();
+        read_with_options(&file, &options)
+    };
+    assert_fails(with_centre([31.5, 23.5]), "64 x 48");
+    assert!(with_centre([31.5, 47.5]).is_ok() && with_centre([63.5, 47.5]).is_ok());
 }

@@ -26,6 +26,8 @@ fn tables_as_people_save_them_give_the_same_points() {
         "Node Number\tX Location (mm)\tY Location (mm)\tZ Location (mm)\n7\t1.5\t-2\t3\n9\t4\t5.25\t6",
         "# made by my scanner\n1.5 -2 3 0.5\n4 5.25 6 0.5\n",
         "//X,Y,Z,Coord. Z\n1.5,-2,3,0\n4,5.25,6,0\n",
+        "0 1 2\n1.5 -2.0 3.0\n4.0 5.25 6.0\n",
+        "name,x,y,z\n\"#1\",1.5,-2,3\n# 2,0,0,0\nb,4,5.25,6\n",
         "P1,1.5,-2,3\nP2,4,5.25,6\n",
         "x,y,z,i\n1.5,-2,3,1\n,,,1\nnan,1,1,1\n4,5.25,6,1\n",
     ] {
@@ -61,6 +63,17 @@ fn an_ambiguous_or_damaged_table_is_refused_by_line() {
         ("x (in),y (in),z (in),x (mm),y (mm),z (mm)\n1,1,1,25.4,25.4,25.4\n", 1),
         (",0,1,2\n0,1,2\n1,4,5,6\n2,4,5,6\n", 2),
         ("x y z\n0 1 2 3\n", 2),
+        ("name,x,y,z\n#1,1,2,3\nb,4,5,6\n", 2),
+        ("name x y z\na 1 2 3\n#ff0000 4 5 6\n", 3),
+        ("x,y,z,name\n1,2,3,a\n1,2,3,Total\n", 3),
+        ("X [px],Y [px],X [mm],Y [mm],Z [mm]\n1,2,3,4,5\n", 1),
+        ("X (mm),Y (mm),Z (m)\n1,2,3\n", 1),
+        ("range azimuth elevation\n1.5 2 3\n", 1),
+        ("10,63, 20,27, 30,04\n", 1),
+        ("9.0e0 5.5 2 3\n4.0e0 4.5 5 6\n", 1),
+        ("2\n9 5.5 2 3 0 0 0\n4 4.5 5 6 0 0 0\n", 2),
+        (&(0..9).map(|row| format!("{}.5 1 2 3\n", row / 3)).collect::<String>(), 1),
+        (&(0..9).map(|row| format!("{} 1 2 3\n", row * 4 % 9)).collect::<String>(), 1),
     ] {
         let result = parse(text, Format::TextPoints);
         assert!(
@@ -108,6 +121,7 @@ fn columns_may_be_given_by_name_or_by_number() {
         (",0,1,2\n0,1.5,-2,3\n1,4,5.25,6\n", "2,3,4"),
         ("a\tb\tc\td\te\n7\t\t1.5\t-2\t3\n8\t9\t4\t5.25\t6\n", "3,4,5"),
         ("Survey 2 1 2027\nUp (m),Grid east,north\n3,1.5,-2\n6,4,5.25\n", "grid east,North,Up (m)"),
+        ("X [px],X [mm],Y [mm],Z [mm]\n9,1.5,-2,3\n9,4,5.25,6\n", "X [mm],Y [mm],z [MM]"),
         ("# t a b c\n0 1.5 -2 3\n1 4 5.25 6\n", "a,b,c"),
     ] {
         let result = read(text, columns);
