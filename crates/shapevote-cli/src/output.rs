@@ -249,10 +249,17 @@ impl<'a, R: Report> Listing<'a, R> {
                 Ok(report) if self.output.mode == Mode::Json => {
                     self.output.print_json(&AboutFile { file, report })?;
                 }
-                Ok(report) if self.output.mode == Mode::Csv => {
-                    report.table().with_repeated_column("file", file).join(&mut self.tables);
+                Ok(report) => {
+                    let table = match self.files.len() {
+                        1 => report.table(),
+                        _ => report.table().with_notes_about(file),
+                    };
+                    match self.output.mode {
+                        Mode::Csv => table.with_repeated_column("file", file),
+                        _ => table.with_first_column("file", file),
+                    }
+                    .join(&mut self.tables);
                 }
-                Ok(report) => report.table().with_first_column("file", file).join(&mut self.tables),
             }
         }
         Ok(())

@@ -56,6 +56,13 @@ impl Table {
         self
     }
 
+    /// Starts each note with `subject`, for a table that will be joined to others.
+    pub(crate) fn with_notes_about(mut self, subject: &str) -> Self {
+        let about = |note: &str| format!("{}: {note}", text::line(subject));
+        self.notes = self.notes().map(about).collect();
+        self
+    }
+
     pub(crate) fn notes(&self) -> impl Iterator<Item = &str> {
         self.notes.iter().map(|note| note.trim())
     }

@@ -11,9 +11,10 @@ use crate::propose::{SampledPoints, hypotheses, shortlist};
 use crate::score::ScoreModel;
 use crate::select::Selection;
 use crate::tuning::{
-    CHALLENGE_REFERENCES, CHALLENGE_TESTS, FAIR_CHANCE, FEWEST_REFERENCES, FEWEST_TESTS,
-    FINE_RESOLUTION, MOST_ROUNDS, MOST_TEST_FACTOR, QUIET_ROUNDS, REFERENCES_PER_TEST, SAME_POSE,
-    SECOND_LOOKS, SIMILAR_SIZE, STRIDE, TESTS_PER_INSTANCE,
+    CHALLENGE_REFERENCES, CHALLENGE_SHARE, CHALLENGE_TESTS, FAIR_CHANCE, FEWEST_REFERENCES,
+    FEWEST_TESTS, FINE_RESOLUTION, MOST_ROUNDS, MOST_TEST_FACTOR, QUIET_ROUNDS,
+    REFERENCES_PER_TEST, SAME_PLACE, SAME_POSE, SECOND_LOOKS, SIMILAR_SIZE, STRIDE,
+    TESTS_PER_INSTANCE,
 };
 use crate::verify::{Candidate, Verifier};
 
@@ -145,7 +146,7 @@ impl<'a> ModelSearch<'a> {
         for candidate in own.iter().map(|&(_, index)| &selection.candidates[index]) {
             let is_near = |pose: &Isometry3<f32>| {
                 (pose.translation.vector - candidate.pose.translation.vector).norm()
-                    < 0.3 * self.verifier.model.size
+                    < SAME_PLACE * self.verifier.model.size
             };
             if self.quiet < QUIET_ROUNDS
                 && chosen.len() < SECOND_LOOKS
@@ -181,7 +182,7 @@ impl<'a> ModelSearch<'a> {
         let references: Vec<_> = some_of(&surfels, CHALLENGE_REFERENCES).copied().collect();
         let mut hypotheses = hypotheses(&self.verifier, &surfels, &references);
         let sides = if self.verifier.scene.sensor.is_some() { 1 } else { 2 };
-        hypotheses.retain(|it| 3 * sides * it.inliers.len() > surfels.len());
+        hypotheses.retain(|it| CHALLENGE_SHARE * sides * it.inliers.len() > surfels.len());
         let mut tested = Vec::from_iter((held.model == self.verifier.index).then_some(held.pose));
         self.verify(&shortlist(
             &self.verifier,
@@ -193,7 +194,7 @@ impl<'a> ModelSearch<'a> {
     }
 
     fn verify(&self, poses: &[Isometry3<f32>]) -> Vec<Candidate> {
-        let verify = |pose| self.verifier.best_lookalike(self.verifier.refine(pose), self.score);
+        let verify = |pose| self.verifier.settle(self.verifier.refine(pose), self.score);
         poses.par_iter().with_max_len(1).map(verify).collect()
     }
 }

@@ -64,23 +64,35 @@ pub(crate) const FINE_RESOLUTION: f32 = 70.0;
 pub(crate) const MOST_TEST_FACTOR: f32 = 8.0;
 /// Where a model has been found, more are likely: each instance adds this many tests.
 pub(crate) const TESTS_PER_INSTANCE: usize = 3;
+/// A hypothesis is passed over if two better ones both explain this percentage of its points.
+pub(crate) const MOST_WORN: usize = 70;
 /// Poses this near each other are one hypothesis.
 pub(crate) const SAME_POSE: f32 = 0.04;
 /// Poses this far apart are different answers.
 pub(crate) const OTHER_POSE: f32 = 0.15;
 /// Surfels that ICP uses while there are many poses to try; they fix a pose to a tenth of the noise.
 pub(crate) const FITTED_SURFELS: usize = 400;
+/// The first gates of that ICP.
+pub(crate) const FINE_GATES: [f32; 4] = [0.05, 0.04, 0.03, 0.02];
+/// From this score, a pose is corrected by its rendering: so many times, until it moves this little.
+pub(crate) const SLIM_CHANCE: f64 = 0.001;
+pub(crate) const MOST_CORRECTIONS: usize = 3;
+pub(crate) const LEAST_CORRECTION: f32 = 0.003;
 /// A pose with this much agreement has its near symmetries tried, and the best few rendered.
 pub(crate) const LOOKALIKE_AGREEMENT: f32 = 0.25;
 pub(crate) const RENDERED_LOOKALIKES: usize = 6;
 /// Under this score, a pose gets no second look, and a near symmetry of it is rendered only if that
 /// plainly fits more points.
-pub(crate) const FAIR_CHANCE: f64 = 0.02;
+pub(crate) const FAIR_CHANCE: f64 = 0.01;
 /// Rejected poses of a model whose surroundings vote again by themselves, in each round.
 pub(crate) const SECOND_LOOKS: usize = 3;
+/// Poses with centres this near each other get one second look between them.
+pub(crate) const SAME_PLACE: f32 = 0.3;
 /// The references of such a local vote, and the hypotheses that it may have verified.
 pub(crate) const CHALLENGE_REFERENCES: usize = 32;
 pub(crate) const CHALLENGE_TESTS: usize = 2;
+/// Each must fit one in this many of the points there.
+pub(crate) const CHALLENGE_SHARE: usize = 3;
 /// Models that differ by less than this factor in diameter are tried on each other's detections.
 pub(crate) const SIMILAR_SIZE: f32 = 1.3;
 

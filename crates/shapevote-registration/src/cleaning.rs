@@ -87,7 +87,7 @@ impl<'a> Neighbourhoods<'a> {
             squares.fold(0.0, f32::max).sqrt()
         };
         let radii: Vec<_> = points.par_iter().enumerate().map(radius).collect();
-        let wide = *radii.clone().select_nth_unstable_by(radii.len() * 9 / 10, f32::total_cmp).1;
+        let wide = crate::surfel::quantile(&mut radii.clone(), 0.9).unwrap_or(0.0);
         Ok(Self { points, graph, radii, wide })
     }
 

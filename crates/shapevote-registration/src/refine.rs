@@ -8,7 +8,7 @@ use crate::free_motion::Freedom;
 use crate::icp::Fitter;
 use crate::lanes::Batch;
 use crate::surface::Surface;
-use crate::surfel::{Motion, Sides, Surfel, some_of};
+use crate::surfel::{Motion, Sides, Surfel, quantile, some_of};
 use crate::{Error, FreeMotion};
 
 /// Samples of the source that are fitted; more would barely lower the error.
@@ -226,7 +226,6 @@ impl Inliers {
     }
 
     fn median_gap(&self) -> f32 {
-        let mut squares = self.squared_gaps.clone();
-        squares.select_nth_unstable_by(self.pairs.len() / 2, f32::total_cmp).1.sqrt()
+        quantile(&mut self.squared_gaps.clone(), 0.5).unwrap_or(0.0).sqrt()
     }
 }

@@ -139,3 +139,9 @@ pub fn some_of<T>(items: &[T], count: usize) -> impl Iterator<Item = &T> + Clone
     let step = ((items.len() as u64) << 16) / count.max(1) as u64;
     (0..count as u64).map(move |index| &items[((index * step) >> 16) as usize])
 }
+
+/// The value that this share of the `values` lie under, which it reorders; none if there are none.
+pub fn quantile(values: &mut [f32], share: f32) -> Option<f32> {
+    let rank = ((share * values.len() as f32) as usize).min(values.len().checked_sub(1)?);
+    Some(*values.select_nth_unstable_by(rank, f32::total_cmp).1)
+}

@@ -1,32 +1,67 @@
-//! Fits the score to simulated trials, from nothing, and tests it on others.
+//! Fits the score, from nothing, to simulated trials and real frames, and tests it on others.
 
 use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
-use shapevote::detect::ScoreModel;
+use shapevote::detect::{ScoreExample, ScoreModel};
 
 use crate::examples::{Lesson, lesson};
+use crate::frames::{self, SOURCES};
+use crate::sets::{Group, read_set};
 
 /// The score decides which poses a search goes on to try, so the trials come in rounds, each searched
 /// with a fit to the one before.
-const ROUNDS: [Range<u64>; 3] = [0..56, 56..224, 224..1624];
+const FIRST_ROUNDS: [Range<u64>; 2] = [0..56, 56..224];
+const LAST_ROUND: Range<u64> = 224..1512;
 
 /// Trials that no fit sees.
 const HELD_OUT: Range<u64> = 100_016..100_184;
 
 pub(crate) fn run(data: &Path, output: &Path) -> Result<()> {
     let mut score = ScoreModel::unfitted();
-    for seeds in ROUNDS {
-        let lessons = lessons(data, seeds, &score)?;
-        let examples: Vec<_> = lessons.iter().flat_map(|it| &it.examples).map(|it| it.0).collect();
-        let right = examples.iter().filter(|example| example.is_right).count();
-        println!("{} trials give {} poses, {right} of them right", lessons.len(), examples.len());
-        score = ScoreModel::fit(&examples)?;
+    for seeds in FIRST_ROUNDS {
+        score = ScoreModel::fit(&simulated(data, seeds, &score)?)?;
     }
+    let simulated = simulated(data, LAST_ROUND, &score)?;
+    let sources = SOURCES.iter().map(|source| frames::read_source(data, source));
+    let sources = sources.collect::<Result<Vec<_>>>()?;
+    let real = sources.iter().map(|groups| frames::examples(groups, &score));
+    let real = real.collect::<Result<Vec<_>>>()?;
+    let fit_without = |left_out: Option<usize>| {
+        let kept = (0..real.len()).filter(|&source| Some(source) != left_out);
+        let kept: Vec<_> =
+            kept.flat_map(|source| &real[source]).chain(&simulated).copied().collect();
+        ScoreModel::fit(&kept)
+    };
+    let score = fit_without(None)?;
     std::fs::write(output, score.to_string()).with_context(|| output.display().to_string())?;
+    println!("| real frames, left out of the fit | found | false | right, of those over 0.9 |");
+    for (index, (source, groups)) in SOURCES.iter().zip(&sources).enumerate() {
+        let score = fit_without(Some(index))?;
+        report_frames(source, groups, &score)?;
+        // It has LINEMOD's objects and camera.
+        if *source == "linemod" {
+            report_frames("lmo", &read_set(data, "lmo")?, &score)?;
+        }
+    }
     report(&lessons(data, HELD_OUT, &score)?);
+    Ok(())
+}
+
+fn simulated(data: &Path, seeds: Range<u64>, score: &ScoreModel) -> Result<Vec<ScoreExample>> {
+    let lessons = lessons(data, seeds, score)?;
+    let examples: Vec<_> = lessons.iter().flat_map(|it| &it.examples).map(|it| it.0).collect();
+    let right = examples.iter().filter(|example| example.is_right).count();
+    println!("{} trials give {} poses, {right} of them right", lessons.len(), examples.len());
+    Ok(examples)
+}
+
+fn report_frames(name: &str, groups: &[Group], score: &ScoreModel) -> Result<()> {
+    let (total, [right, confident]) = frames::test(groups, score)?;
+    let (found, objects, wrong) = (total.found.len(), total.objects, total.false_detections);
+    println!("| {name} | {found} of {objects} | {wrong} | {right} of {confident} |");
     Ok(())
 }
 

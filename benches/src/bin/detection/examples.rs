@@ -82,14 +82,20 @@ pub(crate) fn lesson(data: &Path, seed: u64, score: &ScoreModel) -> Result<Lesso
                 Some(false) => {}
             }
         }
-        let is_minor = pose.is_outdone || (pose.score < HOPELESS && label == Some(false));
-        let weight = if is_minor { OUTDONE_WEIGHT } else { 1.0 };
-        let example = |is_right| (ScoreExample { terms: pose.terms, is_right, weight }, pose);
-        lesson.examples.extend(label.map(example));
+        lesson.examples.extend(label.map(|is_right| (example(&pose, is_right), pose)));
     }
     truths.retain(|it| it.0.unoccluded >= 0.5);
     (lesson.objects, lesson.found) = (truths.len(), truths.iter().filter(|it| it.2).count());
     Ok(lesson)
+}
+
+pub(crate) fn example(pose: &ScoredPose, is_right: bool) -> ScoreExample {
+    let is_minor = pose.is_outdone || (pose.score < HOPELESS && !is_right);
+    ScoreExample {
+        terms: pose.terms,
+        is_right,
+        weight: if is_minor { OUTDONE_WEIGHT } else { 1.0 },
+    }
 }
 
 fn agreement(terms: &Terms) -> f32 {

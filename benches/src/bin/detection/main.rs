@@ -3,6 +3,7 @@
 mod bins;
 mod calibrate;
 mod examples;
+mod frames;
 mod scaling;
 mod scans;
 mod sets;

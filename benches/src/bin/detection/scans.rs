@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use serde_json::json;
-use shapevote::detect::{Detector, DetectorOptions};
+use shapevote::detect::{Detection, Detector, DetectorOptions};
 use shapevote::eval::DetectionScore;
 use shapevote_benches::{on_threads, timed};
 
@@ -26,9 +26,7 @@ pub(crate) fn run(data: &Path, set: &str) -> Result<()> {
                 [1, 2].map(|threads| on_threads(threads, || timed(1, || detector.detect(scene))));
             let found = found?;
             let own = group.score(objects, &found)?;
-            let right = own.found.iter().chain(&own.uncounted);
-            confident[0] += right.filter(|error| found[error.detection].score > 0.9).count();
-            confident[1] += found.iter().filter(|found| found.score > 0.9).count();
+            count_confident(&own, &found, &mut confident);
             score += own;
             searches += group.models.len();
             (seconds, scenes) = ([seconds[0] + one, seconds[1] + two], scenes + 1);
@@ -51,6 +49,17 @@ pub(crate) fn run(data: &Path, set: &str) -> Result<()> {
     });
     println!("{line}");
     Ok(())
+}
+
+/// Adds the detections over 0.9 that are right, and all of them.
+pub(crate) fn count_confident(
+    score: &DetectionScore,
+    found: &[Detection],
+    counts: &mut [usize; 2],
+) {
+    let right = score.found.iter().chain(&score.uncounted);
+    counts[0] += right.filter(|error| found[error.detection].score > 0.9).count();
+    counts[1] += found.iter().filter(|found| found.score > 0.9).count();
 }
 
 /// Refines and verifies each model's ten best SHOT maxima, and counts the objects that they add.

@@ -95,10 +95,9 @@ impl<'a> PreparedScene<'a> {
         };
         let mut detections: Vec<_> = selection.chosen.par_iter().map(polished).collect();
         self.keep_wanted(&mut detections);
-        let others = selection.others();
         let models = (0..self.detector.models.len()).into_par_iter();
         let rejected: Vec<_> =
-            models.map(|model| self.rejected(model, &selection, &others, &detections)).collect();
+            models.map(|model| self.rejected(model, &selection, &detections)).collect();
         let (rejections, runners_up): (Vec<_>, Vec<_>) = rejected.into_iter().unzip();
         Ok(Findings {
             detections,
@@ -119,9 +118,8 @@ impl<'a> PreparedScene<'a> {
             terms: verdict.terms,
             is_outdone,
         };
-        let (chosen, others) =
-            (selection.chosen.iter().map(|it| scored(it, false)), selection.others());
-        Ok(chosen.chain(others.iter().map(|it| scored(it, true))).collect())
+        let chosen = selection.chosen.iter().map(|it| scored(it, false));
+        Ok(chosen.chain(selection.others.iter().map(|it| scored(it, true))).collect())
     }
 
     fn select(
@@ -175,10 +173,10 @@ impl<'a> PreparedScene<'a> {
             pose = verifier.fitter().refine(&surfels, &pose, [REACH * verifier.model.size; 4]);
         }
         let best = std::cmp::max_by(verifier.refine(&pose), from_near, |a, b| {
-            a.balance().total_cmp(&b.balance())
+            a.comparison.balance.total_cmp(&b.comparison.balance)
         });
         let pose = verifier.polish(&best, |_| true);
-        Ok(self.describe_alone(&verifier.judge(&pose)))
+        Ok(self.describe_alone(&verifier.corrected(verifier.judge(&pose))))
     }
 
     fn verifier(&self, model: usize) -> Verifier<'_> {
@@ -209,7 +207,6 @@ impl<'a> PreparedScene<'a> {
         &self,
         model: usize,
         selection: &Selection<'_>,
-        others: &[(usize, Verdict)],
         detections: &[Detection],
     ) -> (Option<Rejection>, Vec<Rejection>) {
         let is_own = |(index, _): &&(usize, Verdict)| selection.candidates[*index].model == model;
@@ -231,10 +228,10 @@ impl<'a> PreparedScene<'a> {
                 .iter()
                 .filter(is_own)
                 .max_by(|a, b| a.1.score.total_cmp(&b.1.score));
-            shown.extend(chosen.or(others.iter().find(is_own)));
+            shown.extend(chosen.or(selection.others.iter().find(is_own)));
             best = shown.first().map(|first| rejection(first, chosen.is_some()));
         }
-        for other in others.iter().filter(is_own) {
+        for other in selection.others.iter().filter(is_own) {
             let is_rival = |it: &&(usize, Verdict)| {
                 it.0 == other.0
                     || selection

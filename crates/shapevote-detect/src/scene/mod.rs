@@ -2,6 +2,7 @@
 //!
 //! Positions are offsets from the cloud's origin, in the detector's unit.
 
+mod borders;
 mod edges;
 mod image;
 mod layer;
@@ -19,6 +20,7 @@ use rayon::prelude::*;
 use shapevote_geometry::{PointCloud, Shape};
 use shapevote_registration::stages::Sides;
 
+pub(crate) use borders::Border;
 pub(crate) use image::{RangeImage, looking};
 use layer::Fitted;
 pub(crate) use layer::Layer;
@@ -39,11 +41,18 @@ pub(crate) struct View {
     pub(crate) sensor: SensorModel,
     /// The pixels by which its edges stray from a smooth line; 0 until they are traced.
     pub(crate) raggedness: f32,
+    /// Found with the edges.
+    pub(crate) borders: Vec<Border>,
 }
 
 impl View {
     pub(crate) fn new(image: RangeImage, point: impl Fn(u32) -> Point3<f32>) -> Self {
-        Self { sensor: SensorModel::new(&image, point), image, raggedness: 0.0 }
+        Self {
+            sensor: SensorModel::new(&image, point),
+            image,
+            raggedness: 0.0,
+            borders: Vec::new(),
+        }
     }
 
     pub(crate) fn resolution_at(&self, place: &Point3<f32>) -> Resolution {
@@ -92,6 +101,7 @@ impl Scene {
         let trace = |view: &mut View| {
             let mut edges;
             (edges, view.raggedness) = edges::edges(&view.image, &view.sensor);
+            view.borders = borders::borders(&view.image);
             edges.retain(|(_, edge)| wanted(&edge.position));
             edges
         };

@@ -1,6 +1,7 @@
 //! How good a scan is, measured from the scan: its spacing and noise at each range.
 
 use nalgebra::{Point3, Vector3};
+use shapevote_registration::stages::quantile;
 
 use super::image::RangeImage;
 
@@ -56,7 +57,7 @@ impl SensorModel {
             // The smoother tiles show the noise; the others show edges and curvature too.
             let smoothest = |measure: usize| {
                 let mut values: Vec<f32> = band.iter().map(|tile| tile.1[measure]).collect();
-                *values.select_nth_unstable_by(band.len() * 2 / 5, f32::total_cmp).1
+                quantile(&mut values, 0.4).unwrap_or(0.0)
             };
             bands.push((band[band.len() / 2].0, [0, 1, 2, 3].map(smoothest)));
         }

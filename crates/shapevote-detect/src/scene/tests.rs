@@ -84,3 +84,19 @@ fn a_scan_all_round_the_sensor_has_no_image() {
     let points: Vec<_> = (0..5000).map(|at| spiral_direction(at, 6000).into()).collect();
     assert!(RangeImage::of_cloud(&points, 1.0, Point3::origin(), 0.05).is_none());
 }
+
+#[test]
+fn a_clouds_straight_sides_are_borders_and_its_round_one_is_not() {
+    let grid = (0..200 * 200).map(|at| Point3::new((at % 200) as f32, (at / 200) as f32, 0.0));
+    let quarter: Vec<_> = grid.filter(|point| point.coords.norm() < 199.0).collect();
+    let image = RangeImage::of_cloud(&quarter, 1.0, Point3::new(80.0, 80.0, -900.0), 1.0).unwrap();
+    let mut borders = borders::borders(&image);
+    borders.retain(|border| border.length * image.pixel_size(900.0) > 150.0);
+    let is_cut = |[x, y]: [f32; 2]| {
+        let pixel =
+            image.camera.project(&(image.camera_from_scene * Point3::new(x, y, 0.0)).cast());
+        borders.iter().any(|border| border.cuts_off(pixel.coords.cast()))
+    };
+    let places = [[-5.0, 100.0], [100.0, -5.0], [150.0, 150.0], [50.0, 50.0]];
+    assert_eq!(places.map(is_cut), [true, true, false, false]);
+}

@@ -2,6 +2,7 @@
 
 use nalgebra::Point3;
 use shapevote_geometry::{PointTree, Shape, diameter, stratified_indices};
+use shapevote_registration::stages::quantile;
 
 use super::points::{sample_of, spacing_of_all};
 use crate::Cause;
@@ -118,10 +119,6 @@ pub(super) fn finest_spacing(points: &[Point3<f32>]) -> f32 {
         Some(disc / around.len() as f32).filter(|area| area.is_normal())
     };
     let mut areas: Vec<f32> = sample.iter().enumerate().filter_map(spacing).collect();
-    if areas.is_empty() {
-        return 0.0;
-    }
-    let rank = (DENSER * areas.len() as f32) as usize;
-    let area = *areas.select_nth_unstable_by(rank, f32::total_cmp).1;
+    let area = quantile(&mut areas, DENSER).unwrap_or(0.0);
     (area * sample.len() as f32 / points.len() as f32).sqrt()
 }

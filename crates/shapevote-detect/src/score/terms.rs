@@ -71,7 +71,9 @@ terms! {
     visible: For(TooLittleSeen), 0.05;
     /// The mean agreement of the covered pixels, from 1 for an exact fit.
     agreement: For(LooseFit), 0.2;
-    /// The share of the covered pixels that have no reading.
+    /// The share of them that something well in front hides.
+    occluded: Context, 0.15;
+    /// The share of them that have no reading.
     blank: Against(SeenThrough), 0.1;
     /// The same where the model faces the sensor, away from the outline.
     blank_facing: Against(SeenThrough), 0.03;
@@ -136,6 +138,14 @@ terms! {
     outline: For(TooLittleSeen), 0.15;
     /// The share at which it falls away at all.
     loose_outline: For(TooLittleSeen), 0.15;
+    /// How near the scan's own edge is, within or beyond, as a mean over the outline.
+    edge_fit: For(TooLittleSeen), 0.1;
+    /// The same with three times the allowance.
+    rough_edge_fit: For(TooLittleSeen), 0.1;
+    /// What that lacks of 1 where the outline is not hidden.
+    edge_misfit: Against(SurfaceGoesOn), 0.1;
+    /// The share that is hidden.
+    hidden_outline: Context, 0.15;
     /// The share beyond which there is no reading.
     blank_outline: Context, 0.15;
     /// The share that meets the support with no drop.
@@ -156,6 +166,8 @@ terms! {
     side_overrun: Against(SurfaceGoesOn), 0.3;
     /// The worst share that was seen through there, likewise.
     side_seen_through: Against(SeenThrough), 0.3;
+    /// The worst share there that is in plain view and has no edge near it.
+    side_edgeless: Against(SurfaceGoesOn), 0.2;
     /// The share of the outline that has an edge, at the side that has least.
     least_side: For(TooLittleSeen), 0.2;
     /// The same at the next side.
@@ -171,6 +183,8 @@ terms! {
     contact: For(Background), 0.5;
     /// Whether it just misses it, as a model on a thicker or thinner part does, over the misfit in pixels.
     hovers: Against(Background), 0.1;
+    /// Whether it is above a plane that lies all around it, with nothing in sight to hold it up.
+    floats: Against(Background), 0.1;
     /// How far the model's feet then reach around its centre, in sizes.
     stance: For(Background), 0.05;
 }

@@ -59,6 +59,8 @@ pub(crate) struct Selection<'a> {
     rivals: Vec<Vec<usize>>,
     /// Indices into the candidates.
     pub(crate) chosen: Vec<(usize, Verdict)>,
+    /// The rest, best first, once the selection is closed.
+    pub(crate) others: Vec<(usize, Verdict)>,
     /// Those that lack only neighbours, which may still be found.
     pub(crate) promising: Vec<usize>,
     /// For each of the scan's points, the candidate that it lies on.
@@ -77,6 +79,7 @@ impl<'a> Selection<'a> {
             entrants: Vec::new(),
             rivals: Vec::new(),
             chosen: Vec::new(),
+            others: Vec::new(),
             promising: Vec::new(),
             owners: vec![NOBODY; scene.points.len()],
             marked: Vec::new(),
@@ -190,16 +193,18 @@ impl<'a> Selection<'a> {
         let chosen = self.marked[..self.chosen.len()].to_vec();
         self.mark(&chosen);
         let least_score = least_score.min(LIKELY);
-        for (index, verdict) in self.others().into_iter().filter(|it| it.1.score >= least_score) {
+        for (index, verdict) in self.unchosen() {
             let is_seen = !self.candidates[index].comparison.inliers.is_empty();
-            if is_seen && self.chosen_rival(index).is_none() {
+            if verdict.score >= least_score && is_seen && self.chosen_rival(index).is_none() {
                 self.chosen.push((index, verdict));
+            } else {
+                self.others.push((index, verdict));
             }
         }
     }
 
     /// The candidates that are not chosen, best first.
-    pub(crate) fn others(&self) -> Vec<(usize, Verdict)> {
+    fn unchosen(&self) -> Vec<(usize, Verdict)> {
         let mut is_other = vec![true; self.candidates.len()];
         self.chosen.iter().for_each(|(index, _)| is_other[*index] = false);
         let indices = (0..self.candidates.len()).into_par_iter().filter(|&index| is_other[index]);

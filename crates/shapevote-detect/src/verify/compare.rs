@@ -4,6 +4,7 @@
 use nalgebra::{Isometry3, Matrix6};
 use shapevote_registration::stages::{Surfel, some_of};
 
+use super::equations::Equations;
 use super::outline::Outline;
 use super::support::{SupportPlane, fitted};
 use super::surface::{Fit, READABLE};
@@ -34,6 +35,10 @@ pub(crate) struct Comparison {
     pub(crate) inliers: Vec<u32>,
     /// The distance within which they do.
     pub(crate) tolerance: f32,
+    /// The motion of the body after which its surface and its outline would fit best.
+    pub(super) correction: Isometry3<f32>,
+    /// The area that speaks for the pose, less what speaks against it, with no regard to others.
+    pub(crate) balance: f32,
     /// The agreement of the surface, in pixels, and a pixel's area.
     agreement: f32,
     pixel_area: f32,
@@ -53,7 +58,8 @@ impl Comparison {
         terms.girth = model.size / model.diameter;
         terms.is_one_scan = model.is_partial.into();
         let agreement = fit.measure(&window, model, &mut terms);
-        super::stretch::measure(&window, model, &fit, &mut terms);
+        let equations = Equations::of_surface(&window, model, &fit);
+        equations.measure_stretch(&mut terms);
         let confirmed: Vec<_> =
             window.covered.iter().filter(|at| fit.confirms(at) && at.facing > READABLE).collect();
         let pixel_area = window.pixel.powi(2);
@@ -73,12 +79,12 @@ impl Comparison {
             position: window.camera_from_body.inverse_transform_point(&position),
             normal: window.camera_from_body.inverse_transform_vector(&normal),
         };
-        let surfels =
-            confirmed.iter().map(|at| in_body(Surfel { position: at.point, normal: at.normal }));
+        let surfels = confirmed.iter().map(|at| in_body(at.surfel()));
         let surface = stiffness(surfels, model.diameter) / (confirmed.len() as f32 + 1.0);
         // An edge is placed to a pixel, a surface to its noise: it counts as a strip of a few pixels.
         let weight = 3.0 * outline.length / terms.pixels;
-        let both = surface + stiffness(edges.into_iter().map(in_body), model.diameter) * weight;
+        let closed = edges.iter().filter(|edge| edge.is_closed).map(|edge| in_body(edge.surfel));
+        let both = surface + stiffness(closed, model.diameter) * weight;
         terms.surface_constraint = constraint(&surface, model);
         terms.constraint = constraint(&both, model);
         terms.least_constraint = least_share(&both, &model.stiffness).unwrap_or(0.0);
@@ -87,7 +93,18 @@ impl Comparison {
             confirmed.iter().map(|at| at.point.z).sum::<f32>() / confirmed.len().max(1) as f32;
         let pixel_area = pixel_area * (depth / window.camera_from_body.translation.z).powi(2);
         let inliers = confirmed.iter().map(|at| window.indices[at.pixel as usize]).collect();
-        Some(Self { terms, outline, inliers, tolerance: fit.tolerance, agreement, pixel_area })
+        let (tolerance, correction) = (fit.tolerance, equations.correction(&edges));
+        let unweighed = Self {
+            terms,
+            outline,
+            inliers,
+            tolerance,
+            correction,
+            balance: 0.0,
+            agreement,
+            pixel_area,
+        };
+        Some(Self { balance: unweighed.weigh(|_| false).1, ..unweighed })
     }
 
     /// Marks a comparison whose view was made up, so that free space is less sure.
@@ -102,6 +119,13 @@ impl Comparison {
         let mut terms = self.terms;
         let overrun = self.outline.measure(excused, &mut terms);
         (terms, (self.agreement - OVERRUN * overrun) * self.pixel_area)
+    }
+
+    /// Of two poses of one model on one object. Sinking into it hides what contradicts a pose, so here
+    /// the readings just in front count against it.
+    pub(super) fn fits_better_than(&self, other: &Self) -> bool {
+        let merit = |it: &Self| it.balance - it.terms.buried * it.terms.pixels * it.pixel_area;
+        merit(self) > merit(other)
     }
 
     /// The share of the model's pixels that agree with the scan, less those that contradict it.

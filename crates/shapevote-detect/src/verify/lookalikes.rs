@@ -6,43 +6,50 @@ use shapevote_registration::stages::Motion;
 use super::{Candidate, Verifier};
 use crate::score::ScoreModel;
 use crate::tuning::{
-    FAIR_CHANCE, FITTED_SURFELS, LOOKALIKE_AGREEMENT, OTHER_POSE, RENDERED_LOOKALIKES,
+    FAIR_CHANCE, FITTED_SURFELS, LOOKALIKE_AGREEMENT, OTHER_POSE, RENDERED_LOOKALIKES, SLIM_CHANCE,
 };
 
 /// Chance changes the surfels that a pose fits by about this share.
 const CHANCE: f32 = 0.03;
 
+/// A lookalike with this share of the best balance may overtake it, once both are corrected.
+const CONTENDER: f32 = 0.75;
+
 impl Verifier<'_> {
-    /// The best of them, marked if another fits as well.
-    pub(crate) fn best_lookalike(&self, mut best: Candidate, score: &ScoreModel) -> Candidate {
-        if self.model.symmetries.near.is_empty()
-            || best.comparison.agreement() < LOOKALIKE_AGREEMENT
-        {
-            return best;
-        }
-        let mut losers = Vec::new();
+    /// The best pose about a refined one: corrected, or turned by a near symmetry. It is marked if
+    /// another fits as well.
+    pub(crate) fn settle(&self, first: Candidate, score: &ScoreModel) -> Candidate {
+        let chance = |it: &Candidate| score.probability(&it.comparison.weigh(|_| true).0);
+        let is_turned =
+            |a: &Candidate, b: &Candidate| !self.model.poses_agree(&a.pose, &b.pose, OTHER_POSE);
+        let by_balance =
+            |a: &Candidate, b: &Candidate| b.comparison.balance.total_cmp(&a.comparison.balance);
+        let has_lookalikes = !self.model.symmetries.near.is_empty()
+            && first.comparison.agreement() >= LOOKALIKE_AGREEMENT;
+        let mut all = vec![first];
         // A pose may need a flip and then a roll.
-        for _ in 0..2 {
-            let is_fair = score.probability(&best.comparison.weigh(|_| false).0) > FAIR_CHANCE;
-            let start = best.pose;
-            for pose in self.lookalikes(&best, is_fair) {
-                let other = self.judge(&pose);
-                let loser = if other.balance() > best.balance() {
-                    std::mem::replace(&mut best, other)
-                } else {
-                    other
-                };
-                losers.push((loser.balance(), loser.pose));
-            }
-            if self.model.poses_agree(&start, &best.pose, OTHER_POSE) {
+        for _ in (0..2).filter(|_| has_lookalikes) {
+            let start = all[0].clone();
+            let poses = self.lookalikes(&start, chance(&start) > FAIR_CHANCE);
+            all.extend(poses.iter().map(|pose| self.judge(pose)));
+            all.sort_by(by_balance);
+            if !is_turned(&start, &all[0]) {
                 break;
             }
         }
-        let least = best.balance() - best.comparison.doubt();
-        let is_rival = |(balance, pose): &(f32, Isometry3<f32>)| {
-            *balance > least && !self.model.poses_agree(&best.pose, pose, OTHER_POSE)
-        };
-        Candidate { has_rival: losers.iter().any(is_rival), ..best }
+        let best = all.remove(0);
+        all.retain(|other| is_turned(&best, other));
+        if chance(&best) < SLIM_CHANCE {
+            return best;
+        }
+        let least = CONTENDER * best.comparison.balance;
+        let contender = all.into_iter().next().filter(|other| other.comparison.balance > least);
+        let mut all: Vec<_> =
+            [best].into_iter().chain(contender).map(|it| self.corrected(it)).collect();
+        all.sort_by(by_balance);
+        let best = all.remove(0);
+        let least = best.comparison.balance - best.comparison.doubt();
+        Candidate { has_rival: all.iter().any(|other| other.comparison.balance > least), ..best }
     }
 
     /// Those that are worth rendering: all that fit about as many surfels as a fair candidate, or

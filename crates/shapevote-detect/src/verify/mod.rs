@@ -1,9 +1,9 @@
 //! Refining one pose of one model, and gathering the evidence for it at the sensor's resolution.
 
 mod compare;
+mod equations;
 mod lookalikes;
 mod outline;
-mod stretch;
 mod support;
 mod surface;
 #[cfg(test)]
@@ -13,14 +13,16 @@ mod window;
 
 use nalgebra::{Isometry3, Point3, Vector3};
 use shapevote_geometry::Camera;
-use shapevote_registration::stages::{Batch, Fitter, Motion, some_of};
+use shapevote_registration::stages::{Batch, Fitter, Motion, quantile, some_of};
 
 pub(crate) use compare::Comparison;
 use visibility::Visibility;
 
 use crate::model::Model;
 use crate::scene::{Layer, RangeImage, Scene, View, looking};
-use crate::tuning::{FITTED_SURFELS, ROUGH_TOLERANCE};
+use crate::tuning::{
+    FINE_GATES, FITTED_SURFELS, LEAST_CORRECTION, MOST_CORRECTIONS, ROUGH_TOLERANCE,
+};
 
 /// A verified pose.
 #[derive(Debug, Clone)]
@@ -31,13 +33,6 @@ pub(crate) struct Candidate {
     pub(crate) comparison: Comparison,
     /// Whether a different pose, which a near symmetry gives, fits as well.
     pub(crate) has_rival: bool,
-}
-
-impl Candidate {
-    /// The area that speaks for the pose, less what speaks against it, with no regard to others.
-    pub(crate) fn balance(&self) -> f32 {
-        self.comparison.weigh(|_| false).1
-    }
 }
 
 /// One model in one scene.
@@ -158,7 +153,7 @@ impl<'a> Verifier<'a> {
         let (size, resolution) =
             (self.model.size, self.scene.resolution_at(&pose.translation.vector.into()));
         let least = (4.0 * resolution.noise).max(resolution.spacing).max(0.006 * size);
-        let gates = [0.05, 0.04, 0.03, 0.02].map(|gate| (gate * size).max(least));
+        let gates = FINE_GATES.map(|gate| (gate * size).max(least));
         let pose = self.fitter().refine(surfels, pose, gates);
         let contacts =
             self.model.field.matching(surfels, &Motion::new(&pose.inverse()), self.scene.sides());
@@ -167,11 +162,9 @@ impl<'a> Verifier<'a> {
             .map(|at| at.squared_gap)
             .filter(|&gap| gap < (1.5 * gates[3]).powi(2))
             .collect();
-        gaps.sort_unstable_by(f32::total_cmp);
         // Tukey's gate of 4.7 deviations is seven times the median.
-        let gate =
-            gaps.get(gaps.len() / 2).map_or(least, |median| (7.0 * median.sqrt()).max(least));
-        self.fitter().refine(surfels, &pose, [gate.min(0.05 * size).max(least); 3])
+        let gate = quantile(&mut gaps, 0.5).map_or(least, |median| 7.0 * median.sqrt());
+        self.fitter().refine(surfels, &pose, [gate.min(FINE_GATES[0] * size).max(least); 3])
     }
 
     /// Refines a pose, and judges it.
@@ -185,6 +178,22 @@ impl<'a> Verifier<'a> {
                 fit(&self.slid(&pose, &self.model.end_probes, (0.005 * self.model.diameter, 12)));
         }
         self.judge(&pose)
+    }
+
+    /// Follows a candidate's corrections, by render and compare, while they fit better.
+    pub(crate) fn corrected(&self, mut best: Candidate) -> Candidate {
+        for _ in 0..MOST_CORRECTIONS {
+            let pose = best.pose * best.comparison.correction;
+            if self.model.poses_agree(&pose, &best.pose, LEAST_CORRECTION) {
+                break;
+            }
+            let next = self.judge(&pose);
+            if !next.comparison.fits_better_than(&best.comparison) {
+                break;
+            }
+            best = next;
+        }
+        best
     }
 
     /// From 1 toward 0 as the sensor contradicts a rough pose; a quick stand-in for [`judge`](Self::judge).

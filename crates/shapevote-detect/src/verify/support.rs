@@ -127,6 +127,7 @@ impl SupportPlane {
         terms.contact = 1.0 / (1.0 + (lowest / fit.tolerance).powi(2));
         let is_near = (lowest / fit.tolerance).abs() < NEAR;
         terms.hovers = f32::from(is_near) * terms.support * (1.0 - terms.contact) / terms.excuse();
+        terms.floats = terms.support.powi(4) * f32::from(lowest > 0.0) * (1.0 - terms.contact);
         terms.stance = terms.contact * (stance / model.size + 0.02).clamp(0.0, 0.2);
     }
 }

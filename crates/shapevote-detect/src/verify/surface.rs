@@ -1,6 +1,8 @@
 //! Inside the outline: where the scan confirms the model, hides it or contradicts it, and how well
 //! it fits.
 
+use shapevote_registration::stages::quantile;
+
 use super::window::{Covered, Window};
 use crate::model::Model;
 use crate::score::Terms;
@@ -19,7 +21,7 @@ const WIDEST_TOLERANCE: f32 = 0.035;
 pub(super) const READABLE: f32 = 0.2;
 
 /// Surface within this many tolerances of the model just misses it; farther, it is something else.
-const NEAR_MISS: f32 = 3.0;
+pub(super) const NEAR_MISS: f32 = 3.0;
 
 /// Shape is compared between pixels this many sizes apart, and three times as far.
 const DETAIL: f32 = 0.025;
@@ -45,12 +47,7 @@ impl Fit {
         let mut tolerance = widest;
         for _ in 0..2 {
             gaps.retain(|&gap| gap < 1.3 * tolerance);
-            let middle = gaps.len() / 2;
-            let median = if gaps.is_empty() {
-                0.0
-            } else {
-                *gaps.select_nth_unstable_by(middle, f32::total_cmp).1
-            };
+            let median = quantile(&mut gaps, 0.5).unwrap_or(0.0);
             tolerance = (MEDIANS * median).clamp(expected, widest);
         }
         Self { expected, tolerance }
@@ -70,6 +67,7 @@ impl Fit {
         let (mut readable, mut confirmed, mut squares, mut agreement) = (0.0, 0.0_f32, 0.0, 0.0);
         let (mut through, mut blank, mut just_behind, mut just_before) =
             ([0.0; 3], [0.0; 2], 0.0, 0.0);
+        let mut occluded = 0.0;
         for covered in &window.covered {
             let (residual, inset) = (covered.residual, window.insets[covered.pixel as usize]);
             let weight = f32::from(covered.facing > READABLE);
@@ -97,12 +95,13 @@ impl Fit {
                 just_behind += f32::from(residual > -NEAR_MISS * tolerance);
             } else {
                 just_before += f32::from(residual < NEAR_MISS * tolerance);
+                occluded += weight * f32::from(residual >= NEAR_MISS * tolerance);
             }
         }
         let (all, seen) = (readable + 1.0, confirmed + 1.0);
         let misfit = ((squares + tolerance * tolerance) / seen).sqrt();
         terms.pixels = seen;
-        terms.coverage = confirmed / all;
+        (terms.coverage, terms.occluded) = (confirmed / all, occluded / all);
         terms.agreement = (agreement / (window.covered.len() + 1) as f32).max(0.0);
         [terms.seen_through_to_outline, terms.seen_through, terms.seen_through_deep] =
             through.map(|count| count / seen);

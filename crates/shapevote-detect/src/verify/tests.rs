@@ -70,3 +70,32 @@ fn edges_draw_a_sheet_into_place_within_its_plane() {
         (found.translation.vector - fixture.pose_at([0.0, 0.0, 0.6]).translation.vector).norm();
     assert!(error * fixture.unit() < 0.3, "{}", error * fixture.unit());
 }
+
+#[test]
+fn an_edge_is_found_some_pixels_inside_the_outline_or_beyond_it() {
+    let fit = |real| terms_at(&Fixture::of_box(SIDES, real), [0.0, 0.0, 5.0]);
+    let [exact, smaller, larger, far] =
+        [[60.0, 40.0], [57.0, 37.0], [63.0, 43.0], [90.0, 70.0]].map(|[x, y]| fit([x, y, 10.0]));
+    assert!(exact.edge_fit > 0.8 && exact.hidden_outline < 0.1, "{exact:?}");
+    // 1.5 mm are 1.2 times the first scale, and 0.45 times the second.
+    for terms in [smaller, larger] {
+        assert!(terms.edge_fit < 0.6 && terms.rough_edge_fit > 0.5, "{terms:?}");
+    }
+    assert!(far.rough_edge_fit < 0.05 && far.side_edgeless > 0.9, "{far:?}");
+}
+
+#[test]
+fn a_rendering_draws_a_model_back_that_juts_out_over_its_object() {
+    let fixture = Fixture::of_box([60.0, 40.0, 1.2], [60.0, 40.0, 1.2]);
+    let (verifier, truth) = (fixture.verifier(), fixture.pose_at([0.0, 0.0, 0.6]));
+    let found = verifier.corrected(verifier.judge(&fixture.pose_at([1.6, -1.4, 0.6]))).pose;
+    let error = (found.translation.vector - truth.translation.vector).norm() * fixture.unit();
+    assert!(error < 0.55, "{error} mm is over a pixel");
+}
+
+#[test]
+fn a_thin_model_on_a_thick_sheet_floats() {
+    let fixture = Fixture::of_box([60.0, 40.0, 2.0], [60.0, 40.0, 6.0]);
+    assert!(terms_at(&fixture, [0.0, 0.0, 5.0]).floats > 0.5);
+    assert!(terms_at(&Fixture::of_box(SIDES, SIDES), [0.0, 0.0, 5.0]).floats < 0.1);
+}

@@ -2,9 +2,10 @@
 
 use nalgebra::{Isometry3, Point2, Point3, Vector2, Vector3};
 use shapevote_geometry::{Camera, Rendering};
+use shapevote_registration::stages::Surfel;
 
 use crate::model::Model;
-use crate::scene::{Resolution, View};
+use crate::scene::{Border, RangeImage, Resolution, View};
 
 /// Pixels are skipped where a model would cover more than about this many, or its window this many.
 const MOST_COVERED: f32 = 14_000.0;
@@ -23,6 +24,9 @@ const GRAZING: f32 = 0.3;
 /// Distances from the outline are counted up to this many pixels.
 const DEEPEST_INSET: u8 = 5;
 
+/// A straight end of the readings that is this many diameters long cannot be the model's outline.
+const LEAST_BORDER: f32 = 1.3;
+
 /// A pixel that the model covers.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Covered {
@@ -35,6 +39,13 @@ pub(super) struct Covered {
     pub(super) residual: f32,
     /// Whether a model that is one scan ends here.
     pub(super) is_border: bool,
+}
+
+impl Covered {
+    #[inline]
+    pub(super) fn surfel(&self) -> Surfel {
+        Surfel { position: self.point, normal: self.normal }
+    }
 }
 
 /// Points and normals are in the camera's frame.
@@ -100,13 +111,21 @@ impl Window {
             slots: vec![u32::MAX; size.product()],
             insets: vec![0; size.product()],
         };
-        window.crop(view, corner.map(|at| at as isize), stride as isize);
+        let is_cut = |border: &Border| border.length * finest > LEAST_BORDER * model.diameter;
+        let borders: Vec<_> = view.borders.iter().copied().filter(is_cut).collect();
+        window.crop(image, &borders, corner.map(|at| at as isize), stride as isize);
         window.render(model, camera);
         window.measure_insets();
         Some(window)
     }
 
-    fn crop(&mut self, View { image, .. }: &View, corner: Point2<isize>, stride: isize) {
+    fn crop(
+        &mut self,
+        image: &RangeImage,
+        borders: &[Border],
+        corner: Point2<isize>,
+        stride: isize,
+    ) {
         let (width, height) = (image.camera.width(), image.camera.height());
         let rows = self.scan.chunks_mut(self.width).zip(self.indices.chunks_mut(self.width));
         for (row, (scan, indices)) in (0..).zip(rows) {
@@ -114,7 +133,11 @@ impl Window {
             let y = (corner.y + row * stride) as usize;
             for (column, (point, index)) in (0..).zip(scan.iter_mut().zip(indices)) {
                 let x = (corner.x + column * stride) as usize;
-                if x < width && y < height {
+                let is_cut = |border: &Border| border.cuts_off(Vector2::new(x, y).cast());
+                if x < width
+                    && y < height
+                    && (image.points[y * width + x].z > 0.0 || !borders.iter().any(is_cut))
+                {
                     (*point, *index) = (image.points[y * width + x], image.index(y * width + x));
                 }
             }

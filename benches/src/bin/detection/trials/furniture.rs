@@ -90,7 +90,7 @@ pub(super) fn empty(data: &Path, dice: &mut Dice) -> Result<Setup> {
         let length = floor[1] * dice.between(0.25, 0.8);
         let across = (member * dice.scale(0.8, 1.25)).min(length / 3.0);
         let thickness = catalogue::thickness(length, scan, dice);
-        match dice.count(0..=6) {
+        match dice.count(0..=7) {
             0 | 1 => Ok(dice.pick(&ThinPart::ALL[..3]).member(length, across, dice.seed())?),
             2 => catalogue::block(Vector3::new(length, across, board.max(thickness))),
             3 => catalogue::block(
@@ -98,6 +98,7 @@ pub(super) fn empty(data: &Path, dice: &mut Dice) -> Result<Setup> {
             ),
             4 => catalogue::block(Vector3::new(length, length * dice.between(0.3, 1.0), thickness)),
             5 => Ok(dice.pick(&FlatPart::ALL).member(length, thickness, dice.seed())?),
+            6 => catalogue::block(Vector3::new(length, height * dice.scale(0.9, 1.1), across)),
             _ => catalogue::any_part(data, 0.6 * length, scan, dice),
         }
     })?;

@@ -22,8 +22,8 @@ const MOST_GROWTH: f64 = 0.03;
 const BEND_RATE: f64 = 10.0;
 
 /// The most dents and lumps, and the deepest as a share of the diameter.
-const MOST_DENTS: usize = 5;
-const MOST_DENT: f64 = 0.07;
+const MOST_DENTS: usize = 8;
+const MOST_DENT: f64 = 0.09;
 
 /// Edges of this share of the diameter can follow a dent.
 const LONGEST_EDGE: f64 = 0.09;
@@ -54,6 +54,14 @@ pub(super) fn stretched(mesh: &Mesh, factors: Vector3<f64>) -> Result<Mesh> {
     let vertices: Vec<_> = mesh.vertices().iter().map(stretch).collect();
     let wound = |&[a, b, c]: &[u32; 3]| if factors.product() < 0.0 { [c, b, a] } else { [a, b, c] };
     Ok(Mesh::new(&vertices, mesh.triangles().iter().map(wound).collect())?)
+}
+
+/// With its upper half raised, as a longer screw has the same head.
+pub(super) fn lengthened(mesh: &Mesh, by: f64) -> Result<Mesh> {
+    let middle = middle(mesh).z;
+    let raised = |at: Point3<f64>| if at.z > middle { at + Vector3::z() * by } else { at };
+    let vertices: Vec<_> = mesh.vertices().iter().map(|at| raised(mesh.to_world(at))).collect();
+    Ok(Mesh::new(&vertices, mesh.triangles().to_vec())?)
 }
 
 /// Bent by slow waves, dented and resized, as an object differs from its scanned model. `severity`

@@ -1,7 +1,7 @@
 //! Scenes with known poses, of many kinds of part and sensor, for fitting the score.
 //!
 //! All lengths are in millimetres. Of the data sets, only `asw/train.csv`,
-//! `tless-models` and the `learn` frames of `tabletop` are read; the others are held out.
+//! `tless-models` and the `learn` frames of `tabletop` are read.
 
 mod bins;
 mod catalogue;
@@ -67,8 +67,8 @@ const KINDS: [(&str, u64, Build); 14] = [
     ("thin", 3, bins::thin),
     ("shiny", 4, bins::shiny),
     ("flat", 3, bins::flat),
-    ("packed", 6, packed::packed),
-    ("variants", 9, variants::variants),
+    ("packed", 5, packed::packed),
+    ("variants", 10, variants::variants),
     ("empty", 4, furniture::empty),
     ("mixed", 2, bins::mixed),
     ("table", 6, tables::table),

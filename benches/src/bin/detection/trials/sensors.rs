@@ -84,12 +84,12 @@ pub(super) fn industrial(scan: Resolution, aim: &Aim, dice: &mut Dice) -> Result
     Ok(aim.scanner(focal, range)?.with_noise(noise))
 }
 
-/// The faults of a Kinect or Xtion. The ranges span the `learn` frames of `tabletop`.
+/// The faults of a Kinect or Xtion. The ranges span those of real frames.
 pub(super) fn camera_noise(dice: &mut Dice) -> Noise {
     let mut noise = Noise::kinect(1000.0);
     noise.speckle = dice.between(0.05, 0.5) as f32;
     noise.step *= dice.pick(&[0.35, 1.0, 1.0]);
-    noise.ripple = dice.scale(0.8, 3.2) as f32;
+    noise.ripple = dice.scale(0.9, 4.2) as f32;
     noise.ripple_pixels = dice.pick(&[4, 5, 6, 6, 7, 8, 10, 14]);
     noise.blur_pixels = dice.pick(&[1, 2, 3, 3, 4, 4, 5]);
     noise.jitter = dice.between(0.4, 1.0) as f32;
@@ -102,7 +102,7 @@ pub(super) fn camera_noise(dice: &mut Dice) -> Noise {
         (noise.baseline, noise.second_baseline) = (noise.second_baseline, noise.baseline);
     }
     noise.flying = dice.sometimes(0.25, 0.05, 0.5) as f32;
-    noise.fattening = dice.sometimes(0.85, -1.5, 2.3) as f32;
+    noise.fattening = dice.sometimes(0.85, -1.5, 2.8) as f32;
     noise.edge_gap = dice.sometimes(0.5, 0.3, 2.5) as f32;
     noise.blotches = dice.sometimes(0.4, 0.0, 0.3).powi(2) as f32;
     noise.shiny_degrees = dice.sometimes(0.2, 55.0, 78.0) as f32;

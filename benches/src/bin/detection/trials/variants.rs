@@ -28,11 +28,14 @@ const TWINS: [&[usize]; 9] = [
 /// The least and most by which a look-alike's dimension differs, as a share of it.
 const DIFFERENCE: [f64; 2] = [0.05, 0.3];
 
+/// Sheets differ in thickness by at least this many deviations of the noise.
+const LEAST_STEP: f64 = 4.0;
+
 pub(super) fn variants(data: &Path, dice: &mut Dice) -> Result<Setup> {
-    let (size, scan) = Resolution::with_size([45.0, 300.0], dice);
+    let (size, scan) = Resolution::with_size([40.0, 260.0], dice);
     let (mut family, mut layout) = (Vec::new(), Layout::Piled(dice.scale(0.15, 1.1)));
     let round = [Vector3::new(1.0, 1.0, 0.0), Vector3::z()];
-    match dice.count(0..=9) {
+    match dice.count(0..=12) {
         0 => {
             let twins = dice.pick(&TWINS).iter().map(|&number| catalogue::tless(data, number));
             let twins = twins.collect::<Result<Vec<_>>>()?;
@@ -63,8 +66,31 @@ pub(super) fn variants(data: &Path, dice: &mut Dice) -> Result<Setup> {
         4..=7 => {
             let part = catalogue::thin(dice.pick(&ThinPart::ALL[..6]), size, scan, dice)?;
             family.extend(resizings(&part, round, scan, dice)?);
+            if dice.chance(0.6) {
+                let by = meshes::extents(&part).z * dice.scale(DIFFERENCE[0], DIFFERENCE[1]);
+                family.truncate(dice.count(0..=1));
+                family.push(meshes::lengthened(&part, by.max(2.0 * scan.pixel))?);
+            }
             family.push(part);
             layout = dice.pick(&[layout, Layout::Apart]);
+        }
+        8 => {
+            let thickness = catalogue::thickness(size, scan, dice);
+            let part = dice.pick(&FlatPart::ALL).member(size, thickness, dice.seed())?;
+            let thicker = 1.0 + dice.scale(0.4, 1.5).max(LEAST_STEP * scan.deviation / thickness);
+            family.extend([stretched(&part, Vector3::new(1.0, 1.0, thicker))?, part]);
+            layout = dice.pick(&[layout, Layout::Apart, Layout::Apart]);
+        }
+        9 | 10 => {
+            // A piece, and the longer stock that it could be cut from.
+            let sides = Vector3::new(dice.scale(0.06, 0.7), dice.scale(0.06, 0.5), 1.0) * size;
+            let sides = sides.map(|side| side.max(3.0 * scan.pixel));
+            let stock = match dice.chance(0.6) {
+                true => catalogue::block(sides)?,
+                false => catalogue::thin(dice.pick(&ThinPart::ALL[..3]), size, scan, dice)?,
+            };
+            family.push(stretched(&stock, Vector3::new(1.0, 1.0, dice.between(0.55, 0.92)))?);
+            family.push(stock);
         }
         _ => {
             let part = catalogue::chunky(data, size, dice)?;

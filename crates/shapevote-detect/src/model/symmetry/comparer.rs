@@ -6,7 +6,7 @@ use std::f32::consts::PI;
 use nalgebra::{Isometry3, Matrix3, Point3, Unit, Vector3};
 use shapevote_geometry::PointTree;
 use shapevote_registration::stages::{
-    ALIKE, Batch, Field, Fitter, LANES, Motion, REACH, Sides, Surface, Surfel,
+    self, ALIKE, Batch, Field, Fitter, LANES, Motion, REACH, Sides, Surface, Surfel,
 };
 
 /// How far surface may move and stay in place, in sizes: on a CAD model, what a fine scanner
@@ -251,10 +251,8 @@ fn height_between(a: &Surfel, b: &Surfel) -> f32 {
 /// How far the smoother parts of the surface depart from planes and arcs over a few steps. Edges
 /// and threads leave it at 0, and a scanner's noise does not.
 fn roughness(probes: &[Surfel], samples: &[Surfel], tree: &PointTree, step: f32) -> f32 {
-    let quantile = |mut values: Vec<f32>, share: f32| {
-        let rank = (share * values.len() as f32) as usize;
-        *values.select_nth_unstable_by(rank, f32::total_cmp).1
-    };
+    let quantile =
+        |mut values: Vec<f32>, share| stages::quantile(&mut values, share).unwrap_or(0.0);
     let mut around = Vec::new();
     let local = |probe: &Surfel| {
         tree.within(&probe.position, 3.0 * step, &mut around);
