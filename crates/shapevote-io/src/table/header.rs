@@ -71,7 +71,9 @@ impl Header {
     /// Whether another column could be meant by the name of one of x, y and z.
     pub(super) fn repeats(&self, columns: &[usize], wanted: Option<&[String]>) -> bool {
         columns[..3].iter().enumerate().any(|(axis, &column)| {
-            let is_exact = wanted.is_some_and(|wanted| self.exactly(&wanted[axis]).is_some());
+            // Beside CloudCompare's `Coord. Z`, the bare `Z` is meant.
+            let name = wanted.map_or(&self.names[column], |wanted| &wanted[axis]);
+            let is_exact = self.exactly(name) == Some(column);
             !is_exact && self.names.iter().filter(|&it| *it == self.names[column]).count() > 1
         })
     }

@@ -67,9 +67,9 @@ fn has_two_kinds_of_comma(text: &[u8]) -> bool {
 /// The signs that the first of four or more numbers is no coordinate.
 #[derive(Default)]
 struct FirstColumn {
-    /// It has whole numbers where a coordinate after it has decimals.
+    /// It has whole numbers where the next has decimals.
     is_coarser: bool,
-    /// It never falls, or has whole numbers that never repeat.
+    /// It never falls, never repeats a whole number, or has only digits where z has decimals.
     counts: bool,
 }
 
@@ -92,7 +92,7 @@ impl FirstColumn {
         let is_digits = |cell: &[u8]| cell.iter().all(u8::is_ascii_digit);
         let are_digits = rows.iter().all(|row| row.first().copied().is_some_and(is_digits));
         // A grid has whole numbers for x and y, but writes them as it does z.
-        let is_coarser = is_whole(0) && !is_whole(1) || are_digits && !(2..4).all(is_whole);
+        let is_numbered = are_digits && !(2..4).all(is_whole);
         let mut first: Vec<_> = table.iter().map(|row| row[0]).collect();
         let (is_long, has_colours) = (first.len() >= LEAST_ROWS[1], table[0].len() == 6);
         let rises = match is_long {
@@ -103,7 +103,10 @@ impl FirstColumn {
         };
         first.sort_by(f64::total_cmp);
         let is_unique = is_long && is_whole(0) && first.is_sorted_by(|a, b| a < b);
-        Self { is_coarser, counts: rises || is_unique && !has_colours }
+        Self {
+            is_coarser: is_whole(0) && !is_whole(1),
+            counts: rises || is_numbered || is_unique && !has_colours,
+        }
     }
 
     fn may_be_label(&self, is_pts: bool) -> bool {
