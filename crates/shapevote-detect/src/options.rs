@@ -6,12 +6,15 @@ use crate::Error;
 /// The score from which a pose is more likely right than wrong.
 pub(crate) const LIKELY: f64 = 0.5;
 
+/// A false detection costs more than a miss, so a pose must be better than likely.
+const LEAST_SCORE: f64 = 0.6;
+
 /// What users turn. Every length and threshold of the search follows from the models and the scan.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default))]
 #[non_exhaustive]
 pub struct DetectorOptions {
-    /// Detections that score less are rejected. From 0 to 1; 0.5 by default.
+    /// Detections that score less are rejected. From 0 to 1; 0.6 by default, and 0.5 for the preset.
     pub least_score: f64,
     /// Only this many of each model's detections, the best, are kept. All by default.
     pub most_instances: Option<usize>,
@@ -86,7 +89,7 @@ pub enum Viewpoint {
 impl Default for DetectorOptions {
     fn default() -> Self {
         Self {
-            least_score: LIKELY,
+            least_score: LEAST_SCORE,
             most_instances: None,
             region: None,
             model_scale: 1.0,
@@ -99,7 +102,11 @@ impl Default for DetectorOptions {
 impl DetectorOptions {
     /// The paper's detection, by votes alone.
     pub fn seib2015() -> Self {
-        Self { method: Method::Seib2015(Seib2015::default()), ..Self::default() }
+        Self {
+            method: Method::Seib2015(Seib2015::default()),
+            least_score: LIKELY,
+            ..Self::default()
+        }
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {

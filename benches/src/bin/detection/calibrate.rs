@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
-use shapevote::detect::{ScoreExample, ScoreModel};
+use shapevote::detect::{DetectorOptions, ScoreExample, ScoreModel};
 
 use crate::examples::{Lesson, lesson};
 use crate::frames::{self, SOURCES};
@@ -82,7 +82,9 @@ fn report(lessons: &[Lesson]) {
     for kind in kinds {
         let own = || lessons.iter().filter(|lesson| lesson.kind == kind);
         let (found, objects) = own().fold((0, 0), |sum, it| (sum.0 + it.found, sum.1 + it.objects));
-        let wrong = own().flat_map(standing).filter(|&(score, is_right)| score >= 0.5 && !is_right);
+        let least = DetectorOptions::default().least_score;
+        let wrong =
+            own().flat_map(standing).filter(|&(score, is_right)| score >= least && !is_right);
         println!("| {kind} | {found} of {objects} | {} |", wrong.count());
     }
     println!("| score from | poses | right |");

@@ -14,9 +14,9 @@ use crate::sets::{Group, read_set};
 /// Each has its own camera and objects, in folders whose names start so.
 pub(crate) const SOURCES: [&str; 3] = ["linemod", "icbin", "ycbv"];
 
-/// A real frame counts as this many trials, so all make a fifth of the fit. With one source left out at
-/// a time, shares from a tenth to a quarter do alike, and better than none.
-const WEIGHT: f32 = 15.0;
+/// A real frame counts as this many trials. With one source left out at a time, none and five times as
+/// many both give more false detections.
+const WEIGHT: f32 = 3.0;
 
 /// A right pose is within the first share of the diameter by the set's own measure, and has its surface
 /// within the second of the object's. Up to twice that teaches nothing.

@@ -13,9 +13,9 @@ use crate::output::usage_error;
 
 #[derive(clap::Args)]
 pub(super) struct Settings {
-    /// Reject detections that score less, from 0 to 1
-    #[arg(long, value_name = "SCORE", default_value_t = DetectorOptions::default().least_score, value_parser = share)]
-    least_score: f64,
+    /// Reject detections that score less, from 0 to 1 [default: 0.6; for the preset 0.5]
+    #[arg(long, value_name = "SCORE", value_parser = share)]
+    least_score: Option<f64>,
     /// Keep only this many of each model's detections, the best [default: all]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     most_instances: Option<u32>,
@@ -42,7 +42,7 @@ impl Settings {
             Some(Preset::Seib2015) => DetectorOptions::seib2015(),
             None => DetectorOptions::default(),
         };
-        options.least_score = self.least_score;
+        options.least_score = self.least_score.unwrap_or(options.least_score);
         options.most_instances = self.most_instances.map(|most| most as usize);
         options.region = self.region;
         options.viewpoint = self.viewpoint.unwrap_or_default();
