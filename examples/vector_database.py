@@ -13,11 +13,16 @@ import numpy as np
 import psycopg
 from pgvector.psycopg import register_vector
 
+# Only vectors of one version can be compared.
+VERSION = 1
+
 
 def vectors(shard: str) -> Iterator[tuple[str, Any]]:
     matrix = np.load(f"{shard}.npy")
     for line in Path(f"{shard}.jsonl").read_bytes().splitlines():
         entry = json.loads(line)
+        if entry.get("version", VERSION) != VERSION:
+            raise SystemExit(f"{shard}: its vectors are of version {entry['version']}")
         if "error" not in entry:
             yield entry["file"], matrix[entry["row"]]
 

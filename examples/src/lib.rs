@@ -7,6 +7,8 @@ mod pages {
     struct Readme;
     #[doc = include_str!("../../docs/classify-and-search.md")]
     struct ClassifyAndSearch;
+    #[doc = include_str!("../../docs/segmentation.md")]
+    struct Segmentation;
     #[doc = include_str!("../../docs/from-pcl-and-opencv.md")]
     struct FromPclAndOpenCv;
 }

@@ -7,8 +7,8 @@ use same_file::is_same_file;
 use shapevote::io::{CameraFile, Format};
 use shapevote::library::EMBEDDING_LEN;
 
+use crate::inputs;
 use crate::output::usage_error;
-use crate::{inputs, recognition};
 
 /// Where a PNG file has its bit depth and colour type, and what they are for depth.
 const PNG_PIXEL_TYPE: std::ops::Range<usize> = 24..26;
@@ -67,7 +67,7 @@ impl FileKind {
         let text = String::from_utf8_lossy(head);
         let has_png_mark = || has_format && text.contains(&PNG_MARK.join("\0"));
         match self {
-            Self::Library => recognition::is_library(head),
+            Self::Library => head.starts_with(&shapevote::Library::MAGIC),
             Self::Camera => text.contains(CAMERA_MARK),
             Self::Picture => has_png_mark() && !is_depth,
             Self::DepthImage => has_png_mark() && is_depth,

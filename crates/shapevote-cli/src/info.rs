@@ -4,24 +4,27 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
-use serde_json::{Map, Value};
 use shapevote::io::{self, Format, ReadOptions};
-use shapevote::{PointCloud, Shape};
+use shapevote::{Library, PointCloud, Shape};
 
 use crate::inputs::{self, Reading};
 use crate::output::{Output, Report};
-use crate::recognition;
+use crate::recognition::LibraryFacts;
 use crate::table::{Table, significant};
 
 /// Say what files hold: their kind, counts, area and bounds
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   shapevote info bracket.stl bin.pcd parts.shapes
+  shapevote info --examples parts.shapes
   shapevote info --json --camera kinect.json frames/*.png")]
 pub(crate) struct Info {
     /// Meshes, clouds, depth images or libraries, or folders of shapes
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// List the examples of a library, and mark those whose files have changed or gone
+    #[arg(long)]
+    examples: bool,
     #[command(flatten)]
     reading: Reading,
 }
@@ -29,7 +32,14 @@ pub(crate) struct Info {
 impl Info {
     pub(crate) fn run(self, output: &Output) -> Result<()> {
         let options = self.reading.options()?;
-        output.each(&inputs::files_of(&self.files, &options, output)?, |file| facts(file, &options))
+        output.each(&inputs::files_of(&self.files, &options, output)?, |file| {
+            let head = inputs::head(file)?;
+            Ok(match (head.starts_with(&Library::MAGIC), self.examples) {
+                (true, true) => Facts::Library(LibraryFacts::with_list(file)?),
+                (true, false) => Facts::Library(LibraryFacts::new(file)?),
+                (false, _) => Facts::Shape(facts(file, &head, &options)?),
+            })
+        })
     }
 }
 
@@ -37,11 +47,7 @@ impl Info {
 #[serde(untagged)]
 enum Facts {
     Shape(ShapeFacts),
-    Library {
-        kind: &'static str,
-        #[serde(flatten)]
-        facts: Map<String, Value>,
-    },
+    Library(LibraryFacts),
 }
 
 #[derive(Serialize, Default)]
@@ -65,11 +71,7 @@ struct ShapeFacts {
     height: Option<usize>,
 }
 
-fn facts(file: &Path, options: &ReadOptions) -> Result<Facts> {
-    let head = inputs::head(file)?;
-    if recognition::is_library(&head) {
-        return Ok(Facts::Library { kind: "library", facts: recognition::library_facts(file)? });
-    }
+fn facts(file: &Path, head: &[u8], options: &ReadOptions) -> Result<ShapeFacts> {
     let facts = match io::read_with_options(file, options)? {
         Shape::Cloud(cloud) => cloud_facts(&cloud),
         Shape::Depth(image) => ShapeFacts {
@@ -85,8 +87,8 @@ fn facts(file: &Path, options: &ReadOptions) -> Result<Facts> {
             ShapeFacts { kind: "mesh", points, triangles, area, min, max, ..Default::default() }
         }
     };
-    let unit = Format::of_file(file, &head).ok().and_then(Format::unit);
-    Ok(Facts::Shape(ShapeFacts { unit, ..facts }))
+    let unit = Format::of_file(file, head).ok().and_then(Format::unit);
+    Ok(ShapeFacts { unit, ..facts })
 }
 
 fn cloud_facts(cloud: &PointCloud) -> ShapeFacts {
@@ -107,13 +109,7 @@ impl Report for Facts {
     fn table(&self) -> Table {
         match self {
             Self::Shape(facts) => facts.table(),
-            Self::Library { kind, facts } => {
-                let short =
-                    facts.iter().filter(|(_, value)| !value.is_object() && !value.is_array());
-                let text = |value: &Value| value.as_str().map_or(value.to_string(), str::to_owned);
-                Table::new(["kind"].into_iter().chain(short.clone().map(|(name, _)| name.as_str())))
-                    .row([kind.to_string()].into_iter().chain(short.map(|(_, value)| text(value))))
-            }
+            Self::Library(facts) => facts.table(),
         }
     }
 }

@@ -5,8 +5,11 @@ mod detection;
 mod guard;
 mod info;
 mod inputs;
+mod objects;
 mod output;
 mod recognition;
+mod scan_picture;
+mod segment;
 mod table;
 mod text;
 mod views;
@@ -24,6 +27,7 @@ Examples:
   shapevote train parts -o parts.shapes          learn from parts/<label>/<file>
   shapevote classify parts.shapes unknown.stl    what is this shape?
   shapevote search parts.shapes unknown.stl      what looks like it?
+  shapevote segment table.png                    which objects are on this table?
   shapevote detect --model bracket.stl bin.pcd   where is it in this scan?
 
 Exit status: 0, 1 if anything failed, 2 for wrong usage.";
@@ -55,6 +59,7 @@ enum Command {
     Recognition(recognition::Command),
     #[command(flatten)]
     Detection(detection::Command),
+    Segment(segment::Segment),
     #[command(flatten)]
     Views(views::Command),
     Info(info::Info),
@@ -85,6 +90,7 @@ fn run(arguments: Arguments, output: &Output) -> Result<()> {
     match arguments.command {
         Command::Recognition(command) => command.run(output),
         Command::Detection(command) => command.run(output),
+        Command::Segment(command) => command.run(output),
         Command::Views(command) => command.run(output),
         Command::Info(command) => command.run(output),
         Command::Completions { shell } => {

@@ -117,7 +117,8 @@ fn examples_keep_their_labels_and_identity_when_their_folder_moves() {
     succeed(&before, "train . -o ../lib.shapes");
     assert_eq!(succeed(&before, "add ../lib.shapes gear")["classes"], 3);
     // From here, that path leads to another file.
-    std::fs::copy(before.join("link/0.ply"), folder.path().join("new/bolt/0.ply")).unwrap();
+    std::fs::copy(folder.path().join("new/link/9.ply"), folder.path().join("new/bolt/0.ply"))
+        .unwrap();
     assert_eq!(run(folder.path().join("new"), "remove ../lib.shapes ./bolt/0.ply").0, 1);
     assert_eq!(succeed(&before, "add ../lib.shapes .")["examples"], 9);
     std::fs::rename(&before, &after).unwrap();
@@ -258,4 +259,62 @@ fn a_folder_stands_for_the_shapes_in_it() {
     command.current_dir(&folder).args("search --csv --top 2 lib.shapes new".split(' '));
     let csv = String::from_utf8(command.output().unwrap().stdout).unwrap();
     assert_eq!(csv.lines().filter(|line| line.starts_with("new")).count(), 6, "{csv}");
+}
+
+#[test]
+fn stale_examples_are_marked_until_sync_follows_their_files() {
+    let folder = folder();
+    let path = |name: &str| folder.path().join(name);
+    succeed(&folder, "train parts -o lib.shapes");
+    std::fs::copy(path("parts/gear/0.ply"), path("query.ply")).unwrap();
+    std::fs::rename(path("new/link/9.ply"), path("parts/gear/0.ply")).unwrap();
+    std::fs::rename(path("new/bolt/9.ply"), path("parts/bolt/9.ply")).unwrap();
+    std::fs::remove_file(path("parts/link/2.ply")).unwrap();
+    assert_eq!(
+        succeed(&folder, "search lib.shapes query.ply --picture sheet.png")["matches"][0]["stale"],
+        "changed"
+    );
+    assert_eq!(succeed(&folder, "info --examples lib.shapes")["list"][8]["stale"], "missing");
+    let synced = succeed(&folder, "sync lib.shapes");
+    assert_eq!(
+        ["added", "changed", "moved", "removed"].map(|it| synced[it].as_u64().unwrap()),
+        [1, 1, 0, 1]
+    );
+    let listed = succeed(&folder, "info --examples lib.shapes");
+    assert!(listed["list"].as_array().unwrap().iter().all(|example| example["stale"].is_null()));
+    assert_eq!(
+        Path::new(listed["list"][8]["name"].as_str().unwrap()),
+        Path::new("parts/bolt/9.ply")
+    );
+}
+
+#[test]
+fn a_scene_is_cut_into_objects_that_are_named() {
+    let folder = folder();
+    let mut stage = shapevote::eval::Stage::table([300.0, 220.0], 0).unwrap();
+    for family in [Family::Gear, Family::Link] {
+        assert!(stage.stand_object(0, &family.member(1).into(), Default::default()).unwrap());
+    }
+    let scan = stage.scan(&shapevote::eval::Scanner::above(400.0, 25.0, 0.0).unwrap()).unwrap();
+    io::write_depth_png(folder.path().join("table.png"), &scan.image).unwrap();
+    let cut = succeed(&folder, "segment table.png --indices --picture cut.png");
+    let objects = cut["objects"].as_array().unwrap();
+    assert!(
+        objects.len() == 2
+            && objects[0]["points"] == objects[0]["indices"].as_array().unwrap().len()
+    );
+    succeed(&folder, "train parts -o lib.shapes");
+    let named = succeed(&folder, "classify lib.shapes table.png --scene --picture named.png");
+    let mut labels = [0, 1].map(|at| named["objects"][at]["label"].as_str().unwrap());
+    labels.sort_unstable();
+    assert!(
+        labels == ["gear", "link"] && named["objects"][0]["box"]["extents"].is_array(),
+        "{named}"
+    );
+    assert_eq!(succeed(&folder, "classify lib.shapes table.png")["unknown"], true);
+    assert_eq!(
+        succeed(&folder, "classify lib.shapes new/gear/9.ply --as scan")["taken_as"],
+        "scan"
+    );
+    assert!(["cut.png", "named.png"].iter().all(|name| folder.path().join(name).exists()));
 }

@@ -30,6 +30,19 @@ pub enum Error {
         /// The typical distance between neighbouring points.
         spacing: f32,
     },
+    /// A cloud is too small, or all in one place.
+    #[error(
+        "the shape is degenerate: it has {found} distinct points, and a surface needs at least {needed}"
+    )]
+    TooFewPoints {
+        /// Its distinct points.
+        found: usize,
+        /// The fewest that are accepted.
+        needed: usize,
+    },
+    /// A shape has no surface.
+    #[error(transparent)]
+    Geometry(#[from] shapevote_geometry::Error),
 }
 
 /// To three significant digits.

@@ -69,6 +69,12 @@ pub fn spiral_direction(index: usize, count: usize) -> Vector3<f32> {
     Vector3::new(radius * cosine, radius * sine, z).cast()
 }
 
+/// The value that this share of the `values` lie under, which it reorders; none if there are none.
+pub fn quantile(values: &mut [f32], share: f32) -> Option<f32> {
+    let rank = ((share * values.len() as f32) as usize).min(values.len().checked_sub(1)?);
+    Some(*values.select_nth_unstable_by(rank, f32::total_cmp).1)
+}
+
 #[cfg(test)]
 mod tests {
     use crate::fixtures::cuboid;

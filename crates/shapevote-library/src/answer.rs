@@ -12,9 +12,9 @@ const MOST_RANKED: usize = 100;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ShapeKind {
-    /// All sides: a mesh, or a cloud that no one viewpoint explains.
+    /// All sides: a mesh or cloud that no one viewpoint explains.
     Whole,
-    /// What one viewpoint shows: a depth image, or a cloud of one layer.
+    /// What one viewpoint shows: a depth image, or a cloud or open mesh of one layer.
     Scan,
 }
 
@@ -56,6 +56,9 @@ pub struct LabelScore {
 pub struct Match {
     /// The example.
     pub example: ExampleInfo,
+    /// Its place in [`Library::examples`](crate::Library::examples).
+    #[serde(default)]
+    pub index: usize,
     /// Near 0 for a copy, and 1 or more for an unlike shape. It has meaning within one library.
     pub distance: f32,
     /// The example's size over the query's, each in its own unit.

@@ -1,10 +1,15 @@
 use std::collections::BTreeSet;
 
+use crate::origin::Sets;
+use crate::store::Block;
 use crate::{ExampleInfo, ShapeKind};
 
 /// A library's examples and their classes. A class is a label's place in alphabetical order.
 pub(crate) struct Catalogue {
     pub(crate) examples: Vec<ExampleInfo>,
+    /// None for an example from format version 1.
+    pub(crate) surfaces: Vec<Option<Block>>,
+    pub(crate) sets: Sets,
     pub(crate) labels: Vec<String>,
     /// Each example's class.
     pub(crate) classes: Vec<Option<usize>>,
@@ -14,7 +19,11 @@ pub(crate) struct Catalogue {
 }
 
 impl Catalogue {
-    pub(crate) fn new(examples: Vec<ExampleInfo>) -> Self {
+    pub(crate) fn new(
+        examples: Vec<ExampleInfo>,
+        surfaces: Vec<Option<Block>>,
+        sets: Sets,
+    ) -> Self {
         let labels: BTreeSet<_> =
             examples.iter().filter_map(|example| example.label.as_ref()).collect();
         let labels: Vec<_> = labels.into_iter().cloned().collect();
@@ -31,6 +40,8 @@ impl Catalogue {
         }
         Self {
             examples,
+            surfaces,
+            sets,
             labels,
             classes,
             class_sizes,

@@ -83,6 +83,18 @@ pub enum Error {
     Ism(#[from] shapevote_ism::Error),
 }
 
+impl From<shapevote_features::Error> for Error {
+    fn from(error: shapevote_features::Error) -> Self {
+        match error {
+            shapevote_features::Error::TooFewPoints { found, needed } => {
+                Self::TooFewPoints { found, needed }
+            }
+            shapevote_features::Error::Geometry(error) => Self::Geometry(error),
+            other => Self::Ism(other.into()),
+        }
+    }
+}
+
 impl Error {
     /// Names the file, unless the error already does.
     pub(crate) fn in_file(self, path: &Path) -> Self {

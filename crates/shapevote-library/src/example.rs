@@ -1,16 +1,22 @@
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use shapevote_geometry::Shape;
 use shapevote_io::{ExampleFile, ReadOptions};
 
+use crate::origin::{Digest, Origin, Staleness, located};
 use crate::{Error, ShapeKind};
 
 /// A shape to learn from.
 #[derive(Debug, Clone)]
 pub struct Example {
     pub(crate) name: String,
+    /// The label that the user gave it.
     pub(crate) label: Option<String>,
+    pub(crate) kind: Option<ShapeKind>,
+    /// The folder or manifest that lists it, and the label that it has there.
+    pub(crate) set: Option<(PathBuf, Option<String>)>,
     content: Content,
 }
 
@@ -20,40 +26,51 @@ enum Content {
     File(PathBuf, ReadOptions),
 }
 
-/// What a library knows of an example, beside its description.
+/// What a library knows of an example, beside its shape.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ExampleInfo {
     /// The name that it was given, or its file's path as given.
     pub name: String,
-    /// The absolute path of its file when it was added. The library does not need the file.
+    /// The absolute path of its file, as text. The library does not need the file.
     pub file: Option<String>,
     /// Its class, if it has one.
     pub label: Option<String>,
     /// What it was taken for.
     pub kind: ShapeKind,
+    #[serde(skip)]
+    pub(crate) is_kind_stated: bool,
+    #[serde(skip)]
+    pub(crate) origin: Option<Origin>,
 }
 
 impl Example {
     /// A shape in memory. Its name tells it from the other examples.
     pub fn new(name: impl Into<String>, shape: impl Into<Shape>) -> Self {
-        Self { name: name.into(), label: None, content: Content::Shape(shape.into()) }
+        Self::of(name.into(), Content::Shape(shape.into()))
     }
 
     /// A file, which is read when its turn comes and then let go.
     pub fn from_file(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
-        Self {
-            name: path.to_string_lossy().into_owned(),
-            label: None,
-            content: Content::File(path, ReadOptions::default()),
-        }
+        Self::of(path.to_string_lossy().into_owned(), Content::File(path, ReadOptions::default()))
+    }
+
+    fn of(name: String, content: Content) -> Self {
+        Self { name, label: None, kind: None, set: None, content }
     }
 
     /// Gives it a class. Examples without one are found by searches only.
     #[must_use]
     pub fn with_label(mut self, label: impl Into<String>) -> Self {
         self.label = Some(label.into());
+        self
+    }
+
+    /// Says whether it is a whole shape or a scan, which is otherwise told from the shape.
+    #[must_use]
+    pub fn with_kind(mut self, kind: ShapeKind) -> Self {
+        self.kind = Some(kind);
         self
     }
 
@@ -66,40 +83,58 @@ impl Example {
         self
     }
 
-    /// Calls `describe` with its shape.
-    pub(crate) fn describe<T>(
-        &self,
-        describe: impl Fn(&Shape) -> Result<(T, ShapeKind), Error>,
-    ) -> Result<(ExampleInfo, T), Error> {
-        let ((described, kind), file) = match &self.content {
-            Content::Shape(shape) => (describe(shape)?, None),
+    pub(crate) fn read(&self) -> Result<(Cow<'_, Shape>, Option<Origin>), Error> {
+        match &self.content {
+            Content::Shape(shape) => Ok((Cow::Borrowed(shape), None)),
             Content::File(path, options) => {
-                (describe(&shapevote_io::read_with_options(path, options)?)?, Some(located(path)?))
+                // The digest comes first, so a file that changes meanwhile is stale and not wrong.
+                let (digest, shape) =
+                    (Digest::of(path), shapevote_io::read_with_options(path, options)?);
+                Ok((
+                    Cow::Owned(shape),
+                    Some(Origin { path: located(path)?, digest: digest?, listing: None }),
+                ))
             }
-        };
-        Ok((
-            ExampleInfo { name: self.name.clone(), file, label: self.label.clone(), kind },
-            described,
-        ))
+        }
     }
 }
 
+/// The library then follows the file's set: see [`Trainer::sync`](crate::Trainer::sync).
 impl From<ExampleFile> for Example {
     fn from(file: ExampleFile) -> Self {
-        Self { label: file.label, ..Self::from_file(file.path) }
+        match file.set {
+            Some(set) => Self { set: Some((set, file.label)), ..Self::from_file(file.path) },
+            None => Self { label: file.label, ..Self::from_file(file.path) },
+        }
     }
 }
 
 impl ExampleInfo {
-    /// One file is one example, however its path was spelled.
-    pub(crate) fn identity(&self) -> &str {
-        self.file.as_ref().unwrap_or(&self.name)
+    pub(crate) fn new(
+        name: String,
+        origin: Option<Origin>,
+        label: Option<String>,
+        kind: ShapeKind,
+    ) -> Self {
+        let file = origin.as_ref().map(|origin| origin.path.to_string_lossy().into_owned());
+        Self { name, file, label, kind, is_kind_stated: false, origin }
     }
-}
 
-/// The one spelling of a file's place. Only its folder has to exist.
-pub(crate) fn located(path: &Path) -> std::io::Result<String> {
-    let path = std::path::absolute(path)?;
-    let folder = path.parent().unwrap_or(&path).canonicalize()?;
-    Ok(folder.join(path.file_name().unwrap_or_default()).to_string_lossy().into_owned())
+    /// The absolute path of its file, also if that is no Unicode.
+    pub fn path(&self) -> Option<&Path> {
+        Some(&self.origin.as_ref()?.path)
+    }
+
+    /// Whether its file has changed or gone since it was learned. It reads the whole file.
+    pub fn staleness(&self) -> Option<Staleness> {
+        self.origin.as_ref()?.staleness()
+    }
+
+    pub(crate) fn move_to(&mut self, path: PathBuf, name: Option<String>) {
+        if let Some(origin) = &mut self.origin {
+            self.file = Some(path.to_string_lossy().into_owned());
+            origin.path = path;
+            self.name = name.unwrap_or(std::mem::take(&mut self.name));
+        }
+    }
 }

@@ -18,10 +18,9 @@ pub(crate) struct Hough {
     model: Arc<ShapeModel>,
 }
 
-/// What goes into the header. The blocks are the model's arrays.
+/// What goes into the header.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct SavedHough {
-    options: HoughOptions,
     scale: f32,
 }
 
@@ -69,46 +68,45 @@ impl Hough {
         Ok(Classification::from_odds(&odds, &catalogue.labels, ShapeKind::Whole))
     }
 
-    pub(crate) fn to_saved(&self) -> (SavedHough, Vec<Block>) {
+    pub(crate) fn to_saved(&self, blocks: &mut Blocks) -> SavedHough {
         let ModelParts { index, codewords, keypoints, classes, feature_counts, examples } =
             self.model.parts();
-        let blocks = vec![
-            Block::of(&index.rows),
-            Block::of(&index.mean),
-            Block::of(&index.axes),
-            Block::of(&index.codes),
-            Block::of(&index.penalties),
-            Block::of(&codewords),
-            Block::of(&keypoints),
-            Block::of(&classes),
-            Block::of(&feature_counts),
-            Block::of(&examples),
-        ];
-        (SavedHough { options: self.options, scale: index.scale }, blocks)
+        blocks.put("descriptors", [Block::of(&index.rows)]);
+        blocks.put("mean", [Block::of(&index.mean)]);
+        blocks.put("axes", [Block::of(&index.axes)]);
+        blocks.put("codes", [Block::of(&index.codes)]);
+        blocks.put("penalties", [Block::of(&index.penalties)]);
+        blocks.put("codewords", [Block::of(&codewords)]);
+        blocks.put("keypoints", [Block::of(&keypoints)]);
+        blocks.put("classes", [Block::of(&classes)]);
+        blocks.put("feature_counts", [Block::of(&feature_counts)]);
+        blocks.put("examples", [Block::of(&examples)]);
+        SavedHough { scale: index.scale }
     }
 
     pub(crate) fn from_saved(
         saved: &SavedHough,
-        blocks: &mut Blocks,
+        options: &HoughOptions,
+        blocks: &Blocks,
         catalogue: &Catalogue,
     ) -> Result<Self, Error> {
         let parts = ModelParts {
             index: IndexParts {
-                rows: blocks.next()?.values()?.into(),
-                mean: blocks.next()?.values()?.into(),
-                axes: blocks.next()?.values()?.into(),
-                codes: blocks.next()?.values()?.into(),
-                penalties: blocks.next()?.values()?.into(),
+                rows: blocks.values("descriptors")?.into(),
+                mean: blocks.values("mean")?.into(),
+                axes: blocks.values("axes")?.into(),
+                codes: blocks.values("codes")?.into(),
+                penalties: blocks.values("penalties")?.into(),
                 scale: saved.scale,
             },
-            codewords: blocks.next()?.values()?.into(),
-            keypoints: blocks.next()?.values()?.into(),
-            classes: blocks.next()?.values()?.into(),
-            feature_counts: blocks.next()?.values()?.into(),
-            examples: blocks.next()?.values()?.into(),
+            codewords: blocks.values("codewords")?.into(),
+            keypoints: blocks.values("keypoints")?.into(),
+            classes: blocks.values("classes")?.into(),
+            feature_counts: blocks.values("feature_counts")?.into(),
+            examples: blocks.values("examples")?.into(),
         };
         let classes = parts.classes.iter().map(|&class| Some(class as usize));
         store::require(classes.eq(catalogue.classes.iter().copied()), "classes")?;
-        Self::new(ShapeModel::from_parts(parts)?, &saved.options)
+        Self::new(ShapeModel::from_parts(parts)?, options)
     }
 }

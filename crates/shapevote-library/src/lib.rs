@@ -18,22 +18,28 @@
 
 mod answer;
 mod catalogue;
+mod compact;
 mod describe;
 mod error;
 mod example;
 mod fusion;
 mod hough;
 mod library;
-mod lock;
 mod method;
+mod origin;
+mod roster;
 mod saved;
+mod scene;
 mod store;
 mod trainer;
 
 pub use answer::{Classification, LabelScore, Match, ShapeKind};
-pub use describe::{EMBEDDING_LEN, embed};
+pub use describe::embed;
 pub use error::Error;
 pub use example::{Example, ExampleInfo};
 pub use library::Library;
 pub use method::{FusionOptions, HoughOptions, Method, SearchOptions, Source};
-pub use trainer::Trainer;
+pub use origin::Staleness;
+pub use scene::SceneObject;
+pub use shapevote_features::{DESCRIPTOR_VERSION as EMBEDDING_VERSION, EMBEDDING_LEN};
+pub use trainer::{Changes, Trainer};

@@ -7,10 +7,18 @@ use shapevote_io::ExampleSet;
 use shapevote_ism::VotingOptions;
 
 use crate::catalogue::Catalogue;
+use crate::describe::{Subject, is_uncut};
 use crate::fusion::Fusion;
 use crate::hough::Hough;
-use crate::trainer::Described;
-use crate::{Classification, Error, Example, ExampleInfo, Match, Method, SearchOptions, Trainer};
+use crate::origin::{Digest, located};
+use crate::roster::Roster;
+use crate::{
+    Classification, Error, Example, ExampleInfo, Match, Method, SearchOptions, ShapeKind, Trainer,
+    compact,
+};
+
+/// Well past the threshold of the unknown.
+const UNCUT_NOVELTY: f32 = 2.0;
 
 #[derive(Clone)]
 pub(crate) enum Engine {
@@ -31,7 +39,7 @@ pub struct Library {
 
 impl Library {
     /// Learns a folder with one subfolder a label, a flat folder without labels, or the files of
-    /// a `path,label` CSV, by the default method. It takes 10 to 30 ms and 30 kB a shape.
+    /// a `path,label` CSV, by the default method. It takes 10 to 30 ms and up to 60 kB a shape.
     ///
     /// Fails if there is no shape, or at the first that cannot be used, which it names.
     pub fn from_folder(path: impl AsRef<Path>) -> Result<Self, Error> {
@@ -48,13 +56,44 @@ impl Library {
         trainer.fit()
     }
 
-    /// Says what a whole shape or a single scan of one object is, in a few milliseconds.
+    /// Says what a whole shape or a single scan of one object is, in a few milliseconds. A wall or a
+    /// whole scene is unknown: [`classify_scene`](Self::classify_scene) is for those.
     ///
     /// Fails if the shape has no surface, or the library has no labels.
     pub fn classify(&self, shape: &Shape) -> Result<Classification, Error> {
+        self.classify_with(shape, |fusion| {
+            let subject = Subject::new(shape, None)?;
+            let mut answer = fusion.classify(&subject, &self.catalogue)?;
+            if !answer.unknown && is_uncut(shape, &subject)? {
+                (answer.unknown, answer.novelty) = (true, UNCUT_NOVELTY);
+            }
+            Ok(answer)
+        })
+    }
+
+    /// Like [`classify`](Self::classify), for a shape that is known to be one object: whole, or a scan.
+    pub fn classify_as(&self, shape: &Shape, kind: ShapeKind) -> Result<Classification, Error> {
+        self.classify_object(shape, Some(kind))
+    }
+
+    pub(crate) fn classify_object(
+        &self,
+        shape: &Shape,
+        kind: Option<ShapeKind>,
+    ) -> Result<Classification, Error> {
+        self.classify_with(shape, |fusion| {
+            fusion.classify(&Subject::new(shape, kind)?, &self.catalogue)
+        })
+    }
+
+    fn classify_with(
+        &self,
+        shape: &Shape,
+        by_fusion: impl FnOnce(&Fusion) -> Result<Classification, Error>,
+    ) -> Result<Classification, Error> {
         match &self.engine {
             _ if self.labels().is_empty() => Err(Error::NoLabels),
-            Engine::Fusion(fusion) => fusion.classify(shape, &self.catalogue),
+            Engine::Fusion(fusion) => by_fusion(fusion),
             Engine::Hough(hough) => hough.classify(shape, &self.catalogue),
         }
     }
@@ -74,28 +113,13 @@ impl Library {
     ) -> Result<Vec<Match>, Error> {
         options.check()?;
         match &self.engine {
-            Engine::Fusion(fusion) => fusion.search(shape, &self.catalogue, options),
+            Engine::Fusion(fusion) => {
+                fusion.search(&Subject::new(shape, options.kind)?, &self.catalogue, options)
+            }
             Engine::Hough(_) => Err(Error::Unsupported(
                 "Hough voting classifies but does not search: train the library without the preset",
             )),
         }
-    }
-
-    /// A trainer that holds this library's examples as they were described, to add and remove some.
-    ///
-    /// Fails for a library with a codebook.
-    pub fn edit(&self) -> Result<Trainer, Error> {
-        let described: Vec<_> = match &self.engine {
-            Engine::Fusion(fusion) => (0..self.examples().len())
-                .map(|example| Described::Fusion(fusion.described(example)))
-                .collect(),
-            Engine::Hough(hough) => hough.examples()?.map(Described::Hough).collect(),
-        };
-        let mut trainer = Trainer::with_method(self.method())?;
-        for (place, (info, described)) in self.examples().iter().zip(described).enumerate() {
-            trainer.put(place, info.clone(), described);
-        }
-        Ok(trainer)
     }
 
     /// The same library with other voting options, such as the paper's k, without training again.
@@ -127,6 +151,32 @@ impl Library {
     /// Its examples, in the order in which they were added; at least one.
     pub fn examples(&self) -> &[ExampleInfo] {
         &self.catalogue.examples
+    }
+
+    /// The surface that it keeps of the example at this place in [`examples`](Self::examples): a small
+    /// mesh as it was, a large one simplified, and up to 8,192 points of a cloud or image.
+    ///
+    /// There is none for an example that release 0.1 learned, until [`Trainer::sync`] reads its file.
+    pub fn shape_of(&self, example: usize) -> Result<Option<Shape>, Error> {
+        self.catalogue
+            .surfaces
+            .get(example)
+            .and_then(Option::as_ref)
+            .map(compact::decode)
+            .transpose()
+    }
+
+    /// For each file, the place in [`examples`](Self::examples) of the one that it is, by its path or,
+    /// if it was moved or copied, by its content.
+    pub fn find_files(&self, files: impl IntoIterator<Item: AsRef<Path>>) -> Vec<Option<usize>> {
+        let roster = Roster::new(self.examples());
+        let find = |file: &Path| {
+            let path = located(file).ok()?;
+            roster
+                .at(&path)
+                .or_else(|| Some(roster.recognise(&path, Digest::of(file).ok()?, |_| true)?.0))
+        };
+        files.into_iter().map(|file| find(file.as_ref())).collect()
     }
 
     /// Its labels, sorted.

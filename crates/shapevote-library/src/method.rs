@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use shapevote_ism::{ShapeOptions, VotingOptions};
 
-use crate::Error;
+use crate::{Error, ShapeKind};
 
 /// How a library describes and compares shapes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -100,6 +100,9 @@ pub struct SearchOptions {
     /// Keeps only examples within this share of the query's size: 0.1 allows size ratios from
     /// 1/1.1 to 1.1. Without it, size plays no part.
     pub size_tolerance: Option<f32>,
+    /// Whether the query is a whole shape or a scan. Without it, that is told from the query.
+    #[serde(default)]
+    pub kind: Option<ShapeKind>,
 }
 
 impl SearchOptions {
@@ -122,6 +125,6 @@ impl SearchOptions {
 
 impl Default for SearchOptions {
     fn default() -> Self {
-        Self { top: 5, size_tolerance: None }
+        Self { top: 5, size_tolerance: None, kind: None }
     }
 }

@@ -87,7 +87,7 @@ impl<'a> Neighbourhoods<'a> {
             squares.fold(0.0, f32::max).sqrt()
         };
         let radii: Vec<_> = points.par_iter().enumerate().map(radius).collect();
-        let wide = crate::surfel::quantile(&mut radii.clone(), 0.9).unwrap_or(0.0);
+        let wide = shapevote_geometry::quantile(&mut radii.clone(), 0.9).unwrap_or(0.0);
         Ok(Self { points, graph, radii, wide })
     }
 

@@ -23,5 +23,6 @@ pub mod stages {
     pub use crate::lanes::levels;
     pub use crate::lanes::{Batch, LANES, Vectors, lanes_in};
     pub use crate::surface::Surface;
-    pub use crate::surfel::{Group, Motion, Sides, Surfel, quantile, some_of, tangents, thin};
+    pub use crate::surfel::{Group, Motion, Sides, Surfel, some_of, tangents, thin};
+    pub use shapevote_geometry::quantile;
 }

@@ -2,13 +2,14 @@
 
 use nalgebra::{Isometry3, Point3, Translation3, Vector3};
 use shapevote_geometry::Shape;
+use shapevote_geometry::quantile;
 
 use crate::field::{Contact, Field, REACH};
 use crate::free_motion::Freedom;
 use crate::icp::Fitter;
 use crate::lanes::Batch;
 use crate::surface::Surface;
-use crate::surfel::{Motion, Sides, Surfel, quantile, some_of};
+use crate::surfel::{Motion, Sides, Surfel, some_of};
 use crate::{Error, FreeMotion};
 
 /// Samples of the source that are fitted; more would barely lower the error.

@@ -2,36 +2,8 @@
 
 use nalgebra::{Isometry3, Point3, Vector3};
 
+pub use shapevote_geometry::Surfel;
 use shapevote_geometry::VoxelGrid;
-
-/// A small piece of surface.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Surfel {
-    /// Its centre.
-    pub position: Point3<f32>,
-    /// Its unit normal.
-    pub normal: Vector3<f32>,
-}
-
-impl Surfel {
-    /// The same piece, facing the other way.
-    #[inline]
-    pub fn flipped(&self) -> Self {
-        Self { position: self.position, normal: -self.normal }
-    }
-
-    /// The mean area of a plane with this normal in the cells that it cuts, of a grid of `size`.
-    #[inline]
-    pub fn area_in_cell(&self, size: f32) -> f32 {
-        size * size / self.normal.abs().sum()
-    }
-
-    /// How far a point lies in front of the tangent plane.
-    #[inline]
-    pub fn height_of(&self, point: &Point3<f32>) -> f32 {
-        self.normal.dot(&(point - self.position))
-    }
-}
 
 /// Whether a scene's normals are known to point out of its objects.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -138,10 +110,4 @@ pub fn some_of<T>(items: &[T], count: usize) -> impl Iterator<Item = &T> + Clone
     // A fixed-point step spares a division for each.
     let step = ((items.len() as u64) << 16) / count.max(1) as u64;
     (0..count as u64).map(move |index| &items[((index * step) >> 16) as usize])
-}
-
-/// The value that this share of the `values` lie under, which it reorders; none if there are none.
-pub fn quantile(values: &mut [f32], share: f32) -> Option<f32> {
-    let rank = ((share * values.len() as f32) as usize).min(values.len().checked_sub(1)?);
-    Some(*values.select_nth_unstable_by(rank, f32::total_cmp).1)
 }

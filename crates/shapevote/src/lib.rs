@@ -4,6 +4,7 @@
 //! |---|---|
 //! | What is this shape? What looks like it? | [`Library`] |
 //! | Where is it in this scan? | [`Detector`] |
+//! | Which objects are on this table? | [`segment()`] |
 //! | How exactly does this shape lie on that one? | [`registration`] |
 //! | How alike are these depth images? | [`shapetree`] |
 //!
@@ -54,6 +55,8 @@ pub mod matching;
 pub mod maxtree;
 #[cfg(feature = "registration")]
 pub mod registration;
+#[cfg(feature = "segment")]
+pub mod segment;
 #[cfg(feature = "shapetree")]
 pub mod shapetree;
 
@@ -64,3 +67,5 @@ pub use geometry::{Camera, DepthImage, Mesh, PointCloud, Shape};
 #[cfg(feature = "library")]
 pub use library::Library;
 pub use nalgebra;
+#[cfg(feature = "segment")]
+pub use segment::segment;

@@ -1,6 +1,7 @@
 //! Classify and search 3D shapes by example.
 
 pub use shapevote_library::{
-    Classification, EMBEDDING_LEN, Error, Example, ExampleInfo, FusionOptions, HoughOptions,
-    LabelScore, Library, Match, Method, SearchOptions, ShapeKind, Source, Trainer, embed,
+    Changes, Classification, EMBEDDING_LEN, EMBEDDING_VERSION, Error, Example, ExampleInfo,
+    FusionOptions, HoughOptions, LabelScore, Library, Match, Method, SceneObject, SearchOptions,
+    ShapeKind, Source, Staleness, Trainer, embed,
 };

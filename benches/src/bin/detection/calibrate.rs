@@ -10,11 +10,16 @@ use shapevote::detect::{DetectorOptions, ScoreExample, ScoreModel};
 use crate::examples::{Lesson, lesson};
 use crate::frames::{self, SOURCES};
 use crate::sets::{Group, read_set};
+use crate::trials;
 
 /// The score decides which poses a search goes on to try, so the trials come in rounds, each searched
 /// with a fit to the one before.
 const FIRST_ROUNDS: [Range<u64>; 2] = [0..56, 56..224];
 const LAST_ROUND: Range<u64> = 224..1512;
+
+/// What still fools that fit is mostly in empty bins and racks, so the empty trials of these seeds are
+/// searched with it, and added.
+const MINED: Range<u64> = 1512..3752;
 
 /// Trials that no fit sees.
 const HELD_OUT: Range<u64> = 100_016..100_184;
@@ -24,22 +29,24 @@ pub(crate) fn run(data: &Path, output: &Path) -> Result<()> {
     for seeds in FIRST_ROUNDS {
         score = ScoreModel::fit(&simulated(data, seeds, &score)?)?;
     }
-    let simulated = simulated(data, LAST_ROUND, &score)?;
+    let mut examples = simulated(data, LAST_ROUND, &score)?;
     let sources = SOURCES.iter().map(|source| frames::read_source(data, source));
     let sources = sources.collect::<Result<Vec<_>>>()?;
     let real = sources.iter().map(|groups| frames::examples(groups, &score));
     let real = real.collect::<Result<Vec<_>>>()?;
-    let fit_without = |left_out: Option<usize>| {
+    let fit_without = |left_out: Option<usize>, simulated: &[ScoreExample]| {
         let kept = (0..real.len()).filter(|&source| Some(source) != left_out);
         let kept: Vec<_> =
-            kept.flat_map(|source| &real[source]).chain(&simulated).copied().collect();
+            kept.flat_map(|source| &real[source]).chain(simulated).copied().collect();
         ScoreModel::fit(&kept)
     };
-    let score = fit_without(None)?;
+    let score = fit_without(None, &examples)?;
+    examples.extend(simulated(data, MINED.filter(|&seed| trials::is_empty(seed)), &score)?);
+    let score = fit_without(None, &examples)?;
     std::fs::write(output, score.to_string()).with_context(|| output.display().to_string())?;
     println!("| real frames, left out of the fit | found | false | right, of those over 0.9 |");
     for (index, (source, groups)) in SOURCES.iter().zip(&sources).enumerate() {
-        let score = fit_without(Some(index))?;
+        let score = fit_without(Some(index), &examples)?;
         report_frames(source, groups, &score)?;
         // It has LINEMOD's objects and camera.
         if *source == "linemod" {
@@ -50,7 +57,11 @@ pub(crate) fn run(data: &Path, output: &Path) -> Result<()> {
     Ok(())
 }
 
-fn simulated(data: &Path, seeds: Range<u64>, score: &ScoreModel) -> Result<Vec<ScoreExample>> {
+fn simulated(
+    data: &Path,
+    seeds: impl Iterator<Item = u64>,
+    score: &ScoreModel,
+) -> Result<Vec<ScoreExample>> {
     let lessons = lessons(data, seeds, score)?;
     let examples: Vec<_> = lessons.iter().flat_map(|it| &it.examples).map(|it| it.0).collect();
     let right = examples.iter().filter(|example| example.is_right).count();
@@ -65,7 +76,11 @@ fn report_frames(name: &str, groups: &[Group], score: &ScoreModel) -> Result<()>
     Ok(())
 }
 
-fn lessons(data: &Path, seeds: Range<u64>, score: &ScoreModel) -> Result<Vec<Lesson>> {
+fn lessons(
+    data: &Path,
+    seeds: impl Iterator<Item = u64>,
+    score: &ScoreModel,
+) -> Result<Vec<Lesson>> {
     let seeds: Vec<_> = seeds.collect();
     seeds.par_iter().with_max_len(1).map(|&seed| lesson(data, seed, score)).collect()
 }

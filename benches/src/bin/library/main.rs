@@ -4,8 +4,10 @@ mod ablation;
 mod accuracy;
 mod kills;
 mod queries;
+mod robustness;
 mod scale;
 mod speed;
+mod spoiling;
 
 use std::path::PathBuf;
 
@@ -18,6 +20,15 @@ enum Study {
     Accuracy {
         /// The folder that holds `asw` and `psb`
         data: PathBuf,
+    },
+    /// Spoiled scans, fragments, few examples, and things that are no object
+    Robustness {
+        /// The folder that holds `asw`, `freecad`, `kitchen`, `lsood`, `tabletop` and `uwa`
+        data: PathBuf,
+        #[arg(default_values = robustness::PARTS)]
+        parts: Vec<String>,
+        #[arg(long, default_value = "test")]
+        split: robustness::Split,
     },
     /// Time and size of training, and time of classifying, from files
     Speed {
@@ -51,6 +62,9 @@ enum Study {
 fn main() -> anyhow::Result<()> {
     match Study::parse() {
         Study::Accuracy { data } => accuracy::run(&data),
+        Study::Robustness { data, parts, split } => {
+            parts.iter().try_for_each(|part| robustness::run(&data, split, part))
+        }
         Study::Ablation { data, trees } => ablation::run(&data, &trees),
         Study::Speed { data } => speed::run(&data),
         Study::Scale { sizes } => scale::run(&sizes),

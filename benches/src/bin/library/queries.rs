@@ -61,13 +61,13 @@ pub(crate) fn changed(
     changed.collect()
 }
 
-fn gaussian(rng: &mut Rng) -> Vector3<f64> {
+pub(crate) fn gaussian(rng: &mut Rng) -> Vector3<f64> {
     Vector3::from_fn(|_, _| {
         (-2.0 * (1.0 - rng.f64()).ln()).sqrt() * (rng.f64() * std::f64::consts::TAU).cos()
     })
 }
 
-fn rotation(rng: &mut Rng) -> UnitQuaternion<f64> {
+pub(crate) fn rotation(rng: &mut Rng) -> UnitQuaternion<f64> {
     UnitQuaternion::from_quaternion(Quaternion::from_parts(gaussian(rng).x, gaussian(rng)))
 }
 

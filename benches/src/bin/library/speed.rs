@@ -4,7 +4,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use shapevote::Library;
+use shapevote::geometry::stratified_indices;
 use shapevote::io::{self, ExampleSet};
+use shapevote::library::Example;
 use shapevote_benches::timed;
 
 pub(crate) fn run(data: &Path) -> Result<()> {
@@ -25,5 +27,28 @@ pub(crate) fn run(data: &Path) -> Result<()> {
             1e3 * classifying / files.len() as f64,
         );
     }
+    adding(data)
+}
+
+/// From files to a saved library: 500 shapes, and then one more.
+fn adding(data: &Path) -> Result<()> {
+    let (files, folder) =
+        (ExampleSet::read(data.join("psb/train.csv"))?.files, tempfile::tempdir()?);
+    let mut chosen: Vec<_> =
+        stratified_indices(files.len(), 501).map(|at| Example::from(files[at].clone())).collect();
+    let (path, last) = (folder.path().join("parts.shapes"), chosen.pop());
+    let (result, training) = timed(1, || Library::train(chosen.clone())?.save(&path));
+    result?;
+    let add = |library: &Library| {
+        let mut trainer = library.edit()?;
+        trainer.add(last.clone())?;
+        trainer.fit()
+    };
+    let (result, adding) = timed(1, || Library::update(&path, add));
+    result?;
+    println!(
+        "training 500 takes {training:.1} s, and adding one {adding:.2} s: {:.1} %",
+        100.0 * adding / training
+    );
     Ok(())
 }

@@ -9,6 +9,7 @@ use shapevote::geometry::Sensor;
 use shapevote::nalgebra::{Matrix4, UnitQuaternion};
 
 use super::settings::depth_scale_remedy;
+use crate::objects::BoundingBox;
 use crate::output::Report;
 use crate::table::{Table, significant};
 
@@ -59,14 +60,6 @@ struct Alternative {
 }
 
 #[derive(Serialize)]
-struct BoundingBox {
-    centre: [f64; 3],
-    /// The unit direction of each side.
-    axes: [[f64; 3]; 3],
-    extents: [f64; 3],
-}
-
-#[derive(Serialize)]
 struct Rejected {
     model: String,
     failed: Option<Check>,
@@ -83,16 +76,11 @@ pub(super) fn rows_of(matrix: &Matrix4<f64>) -> [[f64; 4]; 4] {
 
 impl Found {
     fn new(found: &Detection) -> Self {
-        let frame = found.bounding_box.parent_from_box;
         Self {
             model: found.name.clone(),
             score: found.score,
             pose: rows_of(&found.matrix()),
-            bounding_box: BoundingBox {
-                centre: frame.translation.vector.into(),
-                axes: frame.rotation.to_rotation_matrix().into_inner().into(),
-                extents: found.bounding_box.extents.into(),
-            },
+            bounding_box: BoundingBox::new(&found.bounding_box),
             visible: found.visible,
             residual: found.residual,
             symmetry: found.symmetry.to_string(),

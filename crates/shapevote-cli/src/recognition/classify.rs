@@ -5,17 +5,21 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde::Serialize;
 use shapevote::ism::{VotingSpace, Weighting};
-use shapevote::library::{Classification, Error, Method, ShapeKind};
-use shapevote::{Library, io};
+use shapevote::library::{Classification, Error, Method, SceneObject, ShapeKind};
+use shapevote::{Library, Shape, io};
 
+use super::Stated;
 use crate::inputs::{Reading, files_of};
+use crate::objects::Place;
 use crate::output::{Output, Report, usage_error};
+use crate::segment::Showing;
 use crate::table::Table;
 
-/// Say what shapes are: whole ones, or single scans of one object
+/// Say what shapes are: whole ones, single scans of one object, or the objects in a scene
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   shapevote classify parts.shapes unknown.stl scan.pcd
+  shapevote classify parts.shapes table.png --scene --picture named.png
   shapevote classify --json parts.shapes incoming/*.ply
   shapevote classify paper.shapes unknown.stl -k 1 --weights likelihood")]
 pub(crate) struct Classify {
@@ -24,6 +28,13 @@ pub(crate) struct Classify {
     /// Meshes, clouds or depth images, or folders of them
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// Cut each file into its objects first, as `segment` does, and classify those
+    #[arg(long, conflicts_with = "kind")]
+    scene: bool,
+    #[command(flatten)]
+    showing: Showing,
+    #[command(flatten)]
+    stated: Stated,
     #[command(flatten)]
     reading: Reading,
 }
@@ -90,10 +101,67 @@ impl Classifier {
 
 impl Classify {
     pub(crate) fn run(self, output: &Output) -> Result<()> {
+        if self.showing.is_asked_for() && !self.scene {
+            return Err(usage_error(
+                "--picture and --indices show the objects of a scene: add --scene",
+            ));
+        }
         let (library, options) = (self.classifier.open()?, self.reading.options()?);
-        output.each(&files_of(&self.files, &options, output)?, |file| {
-            Ok(Answer(library.classify(&io::read_with_options(file, &options)?)?))
+        let files = files_of(&self.files, &options, output)?;
+        self.showing.check(&files, self.reading.camera.iter().chain([&self.classifier.library]))?;
+        if self.scene {
+            return output.each(&files, |file| {
+                self.of_scene(&library, &io::read_with_options(file, &options)?)
+            });
+        }
+        output.each(&files, |file| {
+            let shape = io::read_with_options(file, &options)?;
+            Ok(Answer(match self.stated.kind() {
+                Some(kind) => library.classify_as(&shape, kind)?,
+                None => library.classify(&shape)?,
+            }))
         })
+    }
+
+    fn of_scene(&self, library: &Library, scene: &Shape) -> Result<SceneAnswer> {
+        let found = library.classify_scene(scene)?;
+        let label = |SceneObject { classification: it, .. }: &SceneObject| match it.unknown {
+            true => "unknown".into(),
+            false => format!("{} {:.2}", it.label, it.score),
+        };
+        let (objects, labels): (Vec<_>, Vec<_>) =
+            found.iter().map(|it| (&it.object, label(it))).unzip();
+        let places = self.showing.show(scene, &objects, &labels)?;
+        let objects = found
+            .into_iter()
+            .zip(places)
+            .map(|(it, place)| Named { answer: it.classification, place });
+        Ok(SceneAnswer { objects: objects.collect() })
+    }
+}
+
+#[derive(Serialize)]
+struct SceneAnswer {
+    objects: Vec<Named>,
+}
+
+#[derive(Serialize)]
+struct Named {
+    #[serde(flatten)]
+    answer: Classification,
+    #[serde(flatten)]
+    place: Place,
+}
+
+impl Report for SceneAnswer {
+    fn table(&self) -> Table {
+        let rows = self.objects.iter().map(|Named { answer, place }| {
+            let remark = if answer.unknown { "unknown" } else { "" };
+            let first = [answer.label.clone(), format!("{:.2}", answer.score)];
+            first.into_iter().chain(place.cells()).chain([remark.into()])
+        });
+        Table::new(["label", "score"].into_iter().chain(Place::HEADINGS).chain(["remarks"]))
+            .rows(rows)
     }
 }
 

@@ -76,7 +76,7 @@ impl Demo {
         let rows = rows.collect::<Result<Vec<_>>>()?;
         output.say("\nWhat looks like it?")?;
         output.each_result(&queries[..1], [Ok(Matches::new(rows[0].1.clone()))])?;
-        sheet::draw(&rows, &ReadOptions::default(), output)?.save(&picture)?;
+        sheet::draw(&library, &rows, &ReadOptions::default(), output)?.save(&picture)?;
         output.say(format_args!("{} shows the matches of all\n", picture.display()))?;
 
         output.say("Where is it in this scan? Parts in a simulated bin:")?;

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use shapevote::geometry::Progress;
 use shapevote::io;
-use shapevote::library::{EMBEDDING_LEN, embed};
+use shapevote::library::{EMBEDDING_LEN, EMBEDDING_VERSION, embed};
 
 use crate::guard::{FileKind, Guard};
 use crate::inputs::{Reading, files_of};
@@ -57,7 +57,7 @@ impl Embed {
                     total: files.len(),
                 });
                 vector.copy_from_slice(&embed(&io::read_with_options(file, &options)?)?);
-                Ok(Embedded { row })
+                Ok(Embedded { row, version: EMBEDDING_VERSION })
             },
         );
         let rows: Vec<Result<_>> = rows.collect();
@@ -82,10 +82,12 @@ impl Embed {
 #[derive(Serialize)]
 struct Embedded {
     row: usize,
+    /// Only vectors of one version can be compared.
+    version: u32,
 }
 
 impl Report for Embedded {
     fn table(&self) -> Table {
-        Table::new(["row"]).row([self.row])
+        Table::new(["row", "version"]).row([self.row, self.version as usize])
     }
 }

@@ -1,7 +1,7 @@
 //! The `evaluate` command.
 
-use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Result, bail, ensure};
@@ -10,7 +10,7 @@ use serde::Serialize;
 use shapevote::eval::{ClassificationScore, RetrievalScore, area_under_roc};
 use shapevote::geometry::Progress;
 use shapevote::io::ReadOptions;
-use shapevote::library::{Classification, Error};
+use shapevote::library::{Classification, Error, Method};
 use shapevote::{Shape, io};
 
 use super::classify::Classifier;
@@ -19,9 +19,6 @@ use crate::detection::OfDetect;
 use crate::inputs::{Reading, read_set};
 use crate::output::{Output, Report};
 use crate::table::Table;
-
-/// Average precision counts the matches down to this rank, or to twice the class's size.
-const DEEPEST_RANK: usize = 1000;
 
 const MOST_CONFUSIONS_SHOWN: usize = 10;
 
@@ -74,10 +71,6 @@ struct Queries {
 /// A file, and its true label.
 type Labelled = (PathBuf, String);
 
-fn place(path: &Path) -> Option<PathBuf> {
-    path.canonicalize().ok()
-}
-
 impl Queries {
     /// The files, and how to read them.
     fn list(&self, output: &Output) -> Result<(Vec<Labelled>, ReadOptions)> {
@@ -127,16 +120,7 @@ impl Evaluate {
 impl OfClassify {
     fn run(self, output: &Output) -> Result<()> {
         let (library, (files, options)) = (self.classifier.open()?, self.queries.list(output)?);
-        let learned: HashSet<_> = library
-            .examples()
-            .iter()
-            .filter_map(|example| place(example.file.as_ref()?.as_ref()))
-            .collect();
-        let seen = files
-            .iter()
-            .filter_map(|(path, _)| place(path))
-            .filter(|file| learned.contains(file))
-            .count();
+        let seen = library.find_files(files.iter().map(|file| &file.0)).iter().flatten().count();
         if seen > 0 {
             output.warn(format_args!(
                 "{seen} of the shapes are examples of the library, so the scores flatter it"
@@ -233,34 +217,28 @@ impl OfSearch {
     fn run(self, output: &Output) -> Result<()> {
         let (library, (files, options)) =
             (super::open_library(&self.library)?, self.queries.list(output)?);
-        let labels_of_set: HashMap<_, _> =
-            files.iter().filter_map(|(path, label)| Some((place(path)?, label))).collect();
-        let (mut examples, mut class_sizes) = (HashMap::new(), HashMap::new());
-        for example in library.examples() {
-            let place = place(Path::new(example.file.as_ref().unwrap_or(&example.name)));
-            let label = place
-                .as_ref()
-                .and_then(|place| labels_of_set.get(place).copied())
-                .or(example.label.as_ref());
-            *class_sizes.entry(label).or_insert(0) += 1;
-            examples.insert((&example.name, &example.file), (place, label));
+        let own: HashMap<_, _> = files
+            .iter()
+            .map(|file| &file.0)
+            .zip(library.find_files(files.iter().map(|file| &file.0)))
+            .collect();
+        let mut labels: Vec<_> = library.examples().iter().map(|it| it.label.as_ref()).collect();
+        for (path, label) in &files {
+            own[path].into_iter().for_each(|example| labels[example] = Some(label));
         }
+        let mut class_sizes = HashMap::new();
+        labels.iter().for_each(|&label| *class_sizes.entry(label).or_insert(0) += 1);
+        // To ask for more than the shortlist would widen it, and score a better search than users get.
+        let shortlist =
+            if let Method::Fusion(options) = library.method() { options.shortlist } else { 1 };
         let searches = Queries::ask(&files, &options, output, |(path, label), shape| {
-            let own = place(path);
-            let is_query = |place: &Option<PathBuf>| place.is_some() && *place == own;
-            let copies = examples.values().filter(|(place, _)| is_query(place)).count();
-            let wanted = class_sizes.get(&Some(label)).map_or(0, |size| size - copies);
-            let matches = library.search(shape, DEEPEST_RANK.max(2 * wanted + copies))?;
-            let found = matches
-                .iter()
-                .filter_map(|found| examples.get(&(&found.example.name, &found.example.file)));
-            Ok((
-                found
-                    .filter(|(place, _)| !is_query(place))
-                    .map(|(_, found)| *found == Some(label))
-                    .collect::<Vec<_>>(),
-                wanted,
-            ))
+            let wanted = class_sizes.get(&Some(label)).map_or(0_usize, |&size| size);
+            let others = library
+                .search(shape, shortlist)?
+                .into_iter()
+                .filter(|it| Some(it.index) != own[path]);
+            let hits: Vec<_> = others.map(|found| labels[found.index] == Some(label)).collect();
+            Ok((hits, wanted.saturating_sub(usize::from(own[path].is_some()))))
         })?;
         let score = RetrievalScore::new(
             searches.iter().map(|(_, (hits, wanted))| (hits.as_slice(), *wanted)),

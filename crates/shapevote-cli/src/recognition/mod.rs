@@ -4,16 +4,19 @@ mod classify;
 mod demo;
 mod embed;
 mod evaluate;
+mod facts;
 mod search;
 mod sheet;
+mod sync;
 mod train;
 
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use serde_json::{Map, Value, json};
 use shapevote::Library;
-use shapevote::library::{Method, ShapeKind};
+use shapevote::library::{ShapeKind, Staleness};
+
+pub(crate) use self::facts::LibraryFacts;
 
 use crate::output::Output;
 
@@ -23,6 +26,7 @@ pub(crate) enum Command {
     Train(train::Train),
     Add(train::Add),
     Remove(train::Remove),
+    Sync(sync::Sync),
     Classify(classify::Classify),
     Search(search::Search),
     Embed(embed::Embed),
@@ -38,6 +42,7 @@ impl Command {
             Self::Train(command) => command.run(output),
             Self::Add(command) => command.run(output),
             Self::Remove(command) => command.run(output),
+            Self::Sync(command) => command.run(output),
             Self::Classify(command) => command.run(output),
             Self::Search(command) => command.run(output),
             Self::Embed(command) => command.run(output),
@@ -46,32 +51,25 @@ impl Command {
     }
 }
 
-/// Whether a file that starts with `head` is a saved library.
-pub(crate) fn is_library(head: &[u8]) -> bool {
-    head.starts_with(&Library::MAGIC)
+/// What the user says that the shapes are, for `#[command(flatten)]`.
+#[derive(clap::Args)]
+struct Stated {
+    /// Take the shapes as whole objects, or as single scans [default: as each looks]
+    #[arg(long = "as", value_name = "KIND")]
+    kind: Option<Kind>,
 }
 
-/// What `info` says of a saved library, besides its `file` and `kind`.
-pub(crate) fn library_facts(path: &Path) -> Result<Map<String, Value>> {
-    let library = Library::open(path)?;
-    library.verify()?;
-    let scans = library.examples().iter().filter(|example| example.kind == ShapeKind::Scan);
-    let facts = [
-        (
-            "method",
-            json!(if matches!(library.method(), Method::Hough(_)) {
-                "seib2015"
-            } else {
-                "default"
-            }),
-        ),
-        ("examples", json!(library.examples().len())),
-        ("scans", json!(scans.count())),
-        ("classes", json!(library.labels().len())),
-        ("labels", json!(library.labels())),
-        ("options", json!(library.method())),
-    ];
-    Ok(facts.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Kind {
+    Whole,
+    Scan,
+}
+
+impl Stated {
+    fn kind(&self) -> Option<ShapeKind> {
+        self.kind
+            .map(|kind| if matches!(kind, Kind::Scan) { ShapeKind::Scan } else { ShapeKind::Whole })
+    }
 }
 
 fn open_library(path: &Path) -> Result<Library> {
@@ -86,6 +84,12 @@ fn check_is_no_folder(path: &Path) -> Result<()> {
         path.display()
     );
     Ok(())
+}
+
+fn remark(staleness: Option<Staleness>) -> &'static str {
+    staleness.map_or("", |it| {
+        if it == Staleness::Missing { "stale: file gone" } else { "stale: file changed" }
+    })
 }
 
 fn percent(share: f64) -> String {

@@ -6,9 +6,9 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use serde::Serialize;
 use shapevote::io;
-use shapevote::library::{Match, Method, SearchOptions};
+use shapevote::library::{Match, Method, SearchOptions, Staleness};
 
-use super::sheet;
+use super::{Stated, sheet};
 use crate::guard::{FileKind, Guard};
 use crate::inputs::{Reading, files_of};
 use crate::output::{Output, Report, usage_error};
@@ -37,6 +37,8 @@ pub(crate) struct Search {
     #[arg(long, value_name = "PNG")]
     picture: Option<PathBuf>,
     #[command(flatten)]
+    stated: Stated,
+    #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
     guard: Guard,
@@ -56,6 +58,7 @@ impl Search {
         let files = files_of(&self.files, &reading, output)?;
         let mut options = SearchOptions::default();
         (options.top, options.size_tolerance) = (self.top as usize, self.size_tolerance);
+        options.kind = self.stated.kind();
         let search = |file: &Path| {
             anyhow::Ok(
                 library.search_with_options(&io::read_with_options(file, &reading)?, &options)?,
@@ -64,8 +67,7 @@ impl Search {
         let Some(picture) = &self.picture else {
             return output.each(&files, |file| Ok(Matches::new(search(file)?)));
         };
-        let examples =
-            library.examples().iter().filter_map(|example| Some(Path::new(example.file.as_ref()?)));
+        let examples = library.examples().iter().filter_map(|example| example.path());
         self.guard.check_output(
             picture,
             FileKind::Picture,
@@ -83,7 +85,11 @@ impl Search {
             .filter_map(|(file, found)| Some((file.as_path(), found.as_ref().ok()?.clone())))
             .collect();
         output.each_result(&files, results.into_iter().map(|found| found.map(Matches::new)))?;
-        if rows.is_empty() { Ok(()) } else { sheet::draw(&rows, &reading, output)?.save(picture) }
+        if rows.is_empty() {
+            Ok(())
+        } else {
+            sheet::draw(&library, &rows, &reading, output)?.save(picture)
+        }
     }
 }
 
@@ -98,11 +104,13 @@ struct Found {
     label: Option<String>,
     distance: f32,
     size_ratio: f32,
+    stale: Option<Staleness>,
 }
 
 impl Matches {
     pub(super) fn new(matches: Vec<Match>) -> Self {
         let found = |Match { example, distance, size_ratio, .. }| Found {
+            stale: example.staleness(),
             path: example.name,
             label: example.label,
             distance,
@@ -114,16 +122,17 @@ impl Matches {
 
 impl Report for Matches {
     fn table(&self) -> Table {
-        Table::new(["match", "label", "distance", "size ratio"]).rows(self.matches.iter().map(
-            |found| {
+        Table::new(["match", "label", "distance", "size ratio", "remarks"]).rows(
+            self.matches.iter().map(|found| {
                 let label = found.label.as_deref().unwrap_or("-");
                 [
                     found.path.clone(),
                     label.into(),
                     format!("{:.3}", found.distance),
                     significant(found.size_ratio.into()),
+                    super::remark(found.stale).into(),
                 ]
-            },
-        ))
+            }),
+        )
     }
 }

@@ -1,7 +1,6 @@
 //! The commands `train`, `add` and `remove`.
 
 use std::collections::HashMap;
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -10,7 +9,7 @@ use shapevote::Library;
 use shapevote::io::{self, ExampleSet, Format, ReadOptions};
 use shapevote::library::{Example, HoughOptions, Method, Trainer};
 
-use super::check_is_no_folder;
+use super::{Stated, check_is_no_folder};
 use crate::guard::{FileKind, Guard};
 use crate::inputs::{self, Reading, read_set};
 use crate::output::{Output, Report, usage_error};
@@ -35,6 +34,8 @@ pub(crate) struct Train {
     #[arg(long, value_name = "SHARE", requires = "preset")]
     codebook: Option<f64>,
     #[command(flatten)]
+    stated: Stated,
+    #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
     guard: Guard,
@@ -48,11 +49,13 @@ enum Preset {
 
 /// Add examples to a library, without describing its others again
 #[derive(clap::Args)]
-#[command(after_help = "A file that the library already has is described anew.
+#[command(
+    after_help = "A file that the library already has, also as moved or copied, is described anew and keeps its label.
 
 Examples:
   shapevote add parts.shapes more-parts
-  shapevote add parts.shapes bracket-7.stl bracket-8.stl --label bracket")]
+  shapevote add parts.shapes bracket-7.stl bracket-8.stl --label bracket"
+)]
 pub(crate) struct Add {
     /// The library to change
     #[arg(value_name = "LIB")]
@@ -63,6 +66,8 @@ pub(crate) struct Add {
     /// Give all the new examples this label
     #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     label: Option<String>,
+    #[command(flatten)]
+    stated: Stated,
     #[command(flatten)]
     reading: Reading,
 }
@@ -98,16 +103,20 @@ impl Train {
         )?;
         let mut trainer = Trainer::with_method(method)?;
         let count = files.len();
-        let failed =
-            count - describe(&mut trainer, files.into_iter().map(Example::from), &options, output)?;
+        let failed = count
+            - describe(
+                &mut trainer,
+                files.into_iter().map(Example::from),
+                &self.stated,
+                &options,
+                output,
+            )?;
         let old = Library::open(&self.output).ok();
-        let old = old.as_ref().map_or(&[][..], |old| old.examples());
         // A file that was passed over is lost too, if it is one of the old examples.
-        let known: HashSet<_> =
-            old.iter().filter_map(|it| it.file.as_ref().map(Path::new)).collect();
-        let passed = unrecognised.iter().filter_map(|file| file.canonicalize().ok());
-        let lost = passed.filter(|file| known.contains(file.as_path())).count();
-        let (replaced, failed, count) = (old.len(), failed + lost, count + lost);
+        let lost =
+            old.as_ref().map_or(0, |old| old.find_files(&unrecognised).iter().flatten().count());
+        let (replaced, failed, count) =
+            (old.map_or(0, |old| old.examples().len()), failed + lost, count + lost);
         ensure!(
             failed == 0 || replaced == 0 || self.guard.force,
             "{} is unchanged, as {failed} of the {count} files could not be used: mend or remove \
@@ -138,7 +147,9 @@ impl Add {
         let labelled = examples
             .into_iter()
             .map(|example| self.label.iter().fold(example, Example::with_label));
-        change(&self.library, output, |_, trainer| describe(trainer, labelled, &options, output))
+        change(&self.library, output, |_, trainer| {
+            describe(trainer, labelled, &self.stated, &options, output)
+        })
     }
 }
 
@@ -168,16 +179,8 @@ impl Remove {
     pub(crate) fn run(self, output: &Output) -> Result<()> {
         change(&self.library, output, |library, trainer| {
             for path in &self.paths {
-                let folder = path.canonicalize().ok().filter(|folder| folder.is_dir());
-                let files = library
-                    .examples()
-                    .iter()
-                    .filter_map(|example| example.file.as_ref().map(Path::new));
-                let inside: Vec<_> = files
-                    .filter(|file| folder.as_ref().is_some_and(|folder| file.starts_with(folder)))
-                    .collect();
-                for file in if inside.is_empty() { vec![path.as_path()] } else { inside } {
-                    trainer.remove(file).map(drop).or_else(|error| output.fail(file, error))?;
+                if trainer.remove_folder(path).is_empty() {
+                    trainer.remove(path).map(drop).or_else(|error| output.fail(path, error))?;
                 }
             }
             Ok(library.examples().len() - trainer.example_count())
@@ -189,13 +192,16 @@ impl Remove {
 fn describe(
     trainer: &mut Trainer,
     examples: impl ExactSizeIterator<Item = Example>,
+    stated: &Stated,
     options: &ReadOptions,
     output: &Output,
 ) -> Result<usize> {
     let bar = output.progress("describing");
     let (count, mut failures) = (examples.len(), Vec::new());
     trainer.add_each(
-        examples.map(|example| example.with_read_options(options)),
+        examples.map(|example| {
+            stated.kind().into_iter().fold(example, Example::with_kind).with_read_options(options)
+        }),
         &|progress| bar.show(progress),
         |name, error| {
             failures.push((PathBuf::from(name), error));
@@ -222,7 +228,7 @@ fn change(
     report_saved(&changed, path, output)
 }
 
-fn fit(trainer: &Trainer, output: &Output) -> Result<Library> {
+pub(super) fn fit(trainer: &Trainer, output: &Output) -> Result<Library> {
     let bar = output.progress("fitting");
     Ok(trainer.fit_with_progress(&|progress| bar.show(progress))?)
 }

@@ -3,9 +3,8 @@
 use nalgebra::Point3;
 use shapevote_geometry::{PointTree, VoxelGrid};
 use shapevote_registration::stages::{Sides, Surfel, thin};
+use shapevote_segment::stages::{Patches, Planes};
 
-use super::patches::Patches;
-use super::planes::{Planes, planes};
 use super::rims::rims;
 use crate::tuning::SAME_DIRECTION;
 
@@ -63,7 +62,8 @@ impl Fitted {
             let tree = PointTree::new(&surfels.map(|surfel| surfel.position).collect::<Vec<_>>());
             (edges, tree)
         };
-        let (planes, (edges, tree)) = rayon::join(|| planes(&patches, size, &noise), index);
+        let (planes, (edges, tree)) =
+            rayon::join(|| Planes::new(&patches, |_| size, &noise), index);
         Layer { size, cells, patches, planes, edges, tree }
     }
 }

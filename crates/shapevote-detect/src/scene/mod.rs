@@ -6,8 +6,6 @@ mod borders;
 mod edges;
 mod image;
 mod layer;
-mod patches;
-mod planes;
 mod points;
 mod rims;
 mod sensor;

@@ -3,9 +3,9 @@
 use nalgebra::{Point3, Vector3};
 use rayon::prelude::*;
 
-use super::patches::Patches;
 use shapevote_geometry::VoxelGrid;
 use shapevote_registration::stages::Surfel;
+use shapevote_segment::stages::Patches;
 
 /// A cell is on an outline if no neighbour lies within this cosine of the way out. Within a
 /// surface, one always lies within 45°.

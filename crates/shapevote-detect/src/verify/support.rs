@@ -139,15 +139,6 @@ fn facing(position: &Point3<f32>, normal: Vector3<f32>) -> Option<Surfel> {
 
 /// The least-squares plane of some points, and their deviation from it.
 pub(super) fn fitted(points: impl Iterator<Item = Point3<f32>> + Clone) -> Option<(Surfel, f32)> {
-    let count = Some(points.clone().count() as f32).filter(|&count| count >= 3.0)?;
-    let mean = Point3::from(points.clone().map(|point| point.coords).sum::<Vector3<f32>>() / count);
-    let scatter = points
-        .map(|point| (point - mean) * (point - mean).transpose())
-        .sum::<nalgebra::Matrix3<f32>>();
-    let eigen = (scatter / count).cast::<f64>().try_symmetric_eigen(1e-12, 200)?;
-    let (least, variance) = eigen.eigenvalues.argmin();
-    Some((
-        facing(&mean, eigen.eigenvectors.column(least).into_owned().cast())?,
-        variance.max(0.0).sqrt() as f32,
-    ))
+    let (plane, deviation) = Surfel::fit(points)?;
+    Some((facing(&plane.position, plane.normal)?, deviation))
 }

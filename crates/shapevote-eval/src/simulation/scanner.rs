@@ -55,4 +55,6 @@ pub struct SimulatedScan {
     pub image: DepthImage,
     /// The objects in the order in which they were added, with poses in the camera's frame.
     pub objects: Vec<TrueObject>,
+    /// For each pixel, the index of the object that a faultless scanner would see there.
+    pub owners: Vec<Option<u32>>,
 }

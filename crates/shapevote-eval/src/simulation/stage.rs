@@ -185,12 +185,17 @@ impl Stage {
             let unoccluded = pixels[index] as f64 / pixels_alone[index].max(1) as f64;
             Some(TrueObject { unoccluded, ..TrueObject::new(item.model?, pose) })
         });
+        let number = |count: &mut u32, item: &Item| {
+            Some(item.model.map(|_| std::mem::replace(count, *count + 1)))
+        };
+        let numbers: Vec<_> = self.items.iter().scan(0, number).collect();
+        let owners = picture.owners.iter().map(|&owner| numbers[owner? as usize]).collect();
         let seed = self.random.clone().u64(..);
         let image = match &self.backdrop {
             Some(backdrop) => backdrop.scan(picture, &scanner.noise, seed)?,
             None => scanner.noise.apply(picture, seed)?,
         };
-        Ok(SimulatedScan { image, objects: objects.collect() })
+        Ok(SimulatedScan { image, objects: objects.collect(), owners })
     }
 
     fn drop_copies(

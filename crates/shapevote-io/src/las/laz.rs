@@ -104,6 +104,7 @@ fn chunks<'a>(
     if stated > packed.len() / super::SHORTEST_RECORD + 1 {
         return Err(damaged("it counts more chunks than it can hold"));
     }
+    check_stream(&table[8..])?;
     let is_variable = vlr.uses_variable_size_chunks();
     let table = ChunkTable::read(&mut Cursor::new(table), is_variable).map_err(|_| cut())?;
     let (mut chunks, mut left) = (Vec::new(), count);
@@ -122,6 +123,16 @@ fn chunks<'a>(
         }
     }
     Ok(chunks)
+}
+
+/// An arithmetic code lies below its first interval's end. The decoder trusts that, and else indexes
+/// past its tables.
+fn check_stream(stream: &[u8]) -> Result<(), Error> {
+    if stream.starts_with(&[0xff; 4]) {
+        Err(damaged("a stream is no arithmetic code"))
+    } else {
+        Ok(())
+    }
 }
 
 /// The number of layers that the point formats from 6 on split a field into.
@@ -145,16 +156,20 @@ fn unpack(
         || damaged("a chunk is damaged, or does not hold the points that the header counts");
     let source = Cursor::new(packed);
     let mut decoder: Box<dyn RecordDecompressor<_>> = match items.iter().map(layers).sum() {
-        0 => Box::new(SequentialPointRecordDecompressor::new(source)),
+        0 => {
+            check_stream(packed.get(records.size..).unwrap_or_default())?;
+            Box::new(SequentialPointRecordDecompressor::new(source))
+        }
         layers => {
             // The first point is followed by the count, and by sizes that the decoder would allocate.
             let (numbers, _) = packed.get(records.size..).unwrap_or_default().as_chunks();
             let mut numbers = numbers.iter().map(|&bytes| u64::from(u32::from_le_bytes(bytes)));
-            let count = numbers.next();
-            if count != Some(points.len() as u64)
-                || numbers.take(layers).sum::<u64>() > packed.len() as u64
-            {
+            if numbers.next() != Some(points.len() as u64) {
                 return Err(misfit());
+            }
+            let mut rest = packed.get(records.size + 4 * (1 + layers)..).ok_or_else(misfit)?;
+            for size in numbers.take(layers) {
+                check_stream(rest.split_off(..size as usize).ok_or_else(misfit)?)?;
             }
             Box::new(LayeredPointRecordDecompressor::new(source))
         }

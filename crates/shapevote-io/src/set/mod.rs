@@ -18,12 +18,14 @@ pub struct ExampleFile {
     pub path: PathBuf,
     /// Its class, if the set gives one.
     pub label: Option<String>,
+    /// The folder or manifest that lists it, unless that was in memory.
+    pub set: Option<PathBuf>,
 }
 
 impl ExampleFile {
     /// macOS spells accents in folder names otherwise than a spreadsheet does, hence the NFC.
     fn new(path: PathBuf, label: Option<&str>) -> Self {
-        Self { path, label: label.map(|label| label.nfc().collect()) }
+        Self { path, label: label.map(|label| label.nfc().collect()), set: None }
     }
 }
 
@@ -55,13 +57,15 @@ impl ExampleSet {
     /// these options: tables by their columns, and TIFF images by their camera.
     pub fn read_with_options(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self, Error> {
         let path = path.as_ref();
-        in_file(path, || {
+        let mut set = in_file(path, || {
             if path.is_dir() {
                 folder::list(path, options)
             } else {
                 Self::from_manifest(&std::fs::read(path)?, path.parent().unwrap_or(path))
             }
-        })
+        })?;
+        set.files.iter_mut().for_each(|file| file.set = Some(path.to_owned()));
+        Ok(set)
     }
 
     /// Lists a manifest in memory, whose relative paths start from `folder`.

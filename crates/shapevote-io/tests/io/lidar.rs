@@ -72,6 +72,16 @@ fn a_laz_file_with_another_count_than_it_holds_is_refused() {
     }
 }
 
+#[cfg(feature = "laz")]
+#[test]
+fn a_laz_stream_that_no_coder_can_write_is_refused_before_it_is_decoded() {
+    let mut laz = sample("cloud-1.2.laz");
+    let start = u32::from_le_bytes(*laz[96..].first_chunk().unwrap()) as usize;
+    let table = u64::from_le_bytes(*laz[start..].first_chunk().unwrap()) as usize;
+    laz[table + 8..table + 12].fill(0xff);
+    assert_fails(parse(laz, Format::Las), "arithmetic code");
+}
+
 #[cfg(feature = "e57")]
 #[test]
 fn e57_scans_are_moved_by_their_poses_and_lose_their_invalid_points() {

@@ -1,33 +1,86 @@
 //! What a row of bytes holds.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
+use shapevote_features::{
+    Descriptor, EMBEDDING_LEN, MomentSignature, NormalisedSurface, ShapeDescriptors,
+    ViewDescriptors,
+};
 use shapevote_index::quantise;
 
-use super::gauge::Gauge;
-use super::symmetry::Orders;
-use super::whole::{CONTEXT_LEN, EMBEDDING_LEN, KEYPOINTS, PART_LEN};
-use super::{angles, grid, scan, views};
-use crate::{ShapeKind, Source};
+use crate::{Error, ShapeKind, Source};
 
-/// How two rows' values of one source are compared.
-#[derive(Clone, Copy)]
-pub(crate) enum Comparison {
-    /// As one vector.
-    Plain,
-    /// As one vector, in the order that fits best.
-    Aligned(&'static LazyLock<Orders>),
-    /// As this many vectors, a multiple of 16 up to 64. Each is matched with the other's nearest.
-    Matched(usize),
+/// From an embedding to bytes.
+const EMBEDDING_SCALE: f32 = 500.0;
+
+/// A cloud of this many points is described as well as any.
+const DENSE: f32 = 1900.0;
+
+/// A shape as a whole, or as one or more scans.
+pub(crate) struct Description {
+    pub(crate) kind: ShapeKind,
+    /// One short vector, for shortlists.
+    pub(crate) summary: Vec<i8>,
+    pub(crate) rows: Vec<i8>,
+    /// Whether it has the exact normals of a mesh.
+    pub(crate) has_facets: bool,
+    /// 0 for a dense surface, and 1 at twice the spacing.
+    pub(crate) sparseness: f32,
+}
+
+impl Description {
+    pub(super) fn of_whole(
+        surface: &NormalisedSurface,
+        signature: impl FnOnce() -> MomentSignature + Send,
+    ) -> Result<Self, Error> {
+        let (whole, (facets, signature)) =
+            rayon::join(|| ShapeDescriptors::new(surface), || (surface.facet_pairs(), signature()));
+        let (whole, kind) = (whole?, ShapeKind::Whole);
+        let fields = [
+            &whole.depth_hog,
+            &whole.normal_grid,
+            &whole.shape_contexts,
+            &whole.local_pairs,
+            &facets,
+        ];
+        Ok(Self {
+            kind,
+            summary: quantise(&whole.embedding(), EMBEDDING_SCALE),
+            rows: kind.row(&fields, signature),
+            has_facets: facets.iter().any(|&bin| bin > 0.0),
+            sparseness: sparseness(surface),
+        })
+    }
+
+    /// `views` are of the surface, and at least one.
+    pub(super) fn of_scans(views: &[ViewDescriptors], surface: &NormalisedSurface) -> Self {
+        let (kind, share) = (ShapeKind::Scan, (views.len() as f32).recip());
+        let mean = |bin: usize| views.iter().map(|view| share * view.surface_pairs[bin]).sum();
+        let mean: Vec<f32> = (0..kind.summary_len()).map(mean).collect();
+        let row = |view: &ViewDescriptors| {
+            kind.row(
+                &[&view.surface_pairs, &view.polar_hog, &view.edge_pairs],
+                MomentSignature::of_size(view.size),
+            )
+        };
+        Self {
+            kind,
+            summary: quantise(&mean, kind.fields()[0].scale * f32::from(SCAN_SUMMARY_STEPS)),
+            rows: views.iter().flat_map(row).collect(),
+            has_facets: false,
+            sparseness: sparseness(surface),
+        }
+    }
+}
+
+fn sparseness(surface: &NormalisedSurface) -> f32 {
+    (DENSE / surface.points().len() as f32).max(1.0).sqrt() - 1.0
 }
 
 /// One source's stretch of a row.
 pub(crate) struct Field {
     pub(crate) source: Source,
-    pub(crate) comparison: Comparison,
-    /// The length of one vector.
-    pub(crate) width: usize,
+    pub(crate) descriptor: Descriptor,
     /// From values to bytes; few values are large enough to be clipped.
     pub(crate) scale: f32,
     /// The median squared distance between everyday shapes, for libraries too small to tell.
@@ -38,50 +91,42 @@ pub(crate) struct Field {
 
 impl Field {
     pub(crate) fn len(&self) -> usize {
-        match self.comparison {
-            Comparison::Matched(vectors) => vectors * self.width,
-            _ => self.width,
-        }
+        self.descriptor.histograms() * self.descriptor.width()
     }
 }
 
 static WHOLE_FIELDS: [Field; 5] = [
     Field {
         source: Source::Views,
-        comparison: Comparison::Aligned(&views::ORDERS),
-        width: views::LEN,
+        descriptor: Descriptor::DepthHog,
         scale: 400.0,
         usual_distance: 0.55,
         weights: [1.0, 1.5],
     },
     Field {
         source: Source::Normals,
-        comparison: Comparison::Aligned(&grid::ORDERS),
-        width: grid::LEN,
+        descriptor: Descriptor::NormalGrid,
         scale: 400.0,
         usual_distance: 0.65,
         weights: [1.0, 1.0],
     },
     Field {
         source: Source::Contexts,
-        comparison: Comparison::Matched(KEYPOINTS),
-        width: CONTEXT_LEN,
+        descriptor: Descriptor::ShapeContexts,
         scale: 250.0,
         usual_distance: 0.15,
         weights: [0.5, 1.0],
     },
     Field {
         source: Source::Parts,
-        comparison: Comparison::Matched(KEYPOINTS),
-        width: PART_LEN,
+        descriptor: Descriptor::LocalPairs,
         scale: 250.0,
         usual_distance: 0.2,
         weights: [0.6, 0.5],
     },
     Field {
         source: Source::Facets,
-        comparison: Comparison::Plain,
-        width: angles::FACETS.len(),
+        descriptor: Descriptor::FacetPairs,
         scale: 300.0,
         usual_distance: 0.38,
         weights: [0.45, 0.0],
@@ -92,24 +137,21 @@ static WHOLE_FIELDS: [Field; 5] = [
 static SCAN_FIELDS: [Field; 3] = [
     Field {
         source: Source::ScanAngles,
-        comparison: Comparison::Plain,
-        width: angles::SCAN_SURFACE.len(),
+        descriptor: Descriptor::SurfacePairs,
         scale: 55.0,
         usual_distance: 0.25,
         weights: [1.0, 0.7],
     },
     Field {
         source: Source::ScanOutline,
-        comparison: Comparison::Aligned(&scan::ORDERS),
-        width: scan::OUTLINE_LEN,
+        descriptor: Descriptor::PolarHog,
         scale: 70.0,
         usual_distance: 0.55,
         weights: [1.0, 1.0],
     },
     Field {
         source: Source::ScanEdges,
-        comparison: Comparison::Plain,
-        width: angles::SCAN_EDGES.len(),
+        descriptor: Descriptor::EdgePairs,
         scale: 55.0,
         usual_distance: 0.25,
         weights: [1.0, 0.5],
@@ -117,7 +159,7 @@ static SCAN_FIELDS: [Field; 3] = [
 ];
 
 /// A scan's summary is its first field, this many times finer, since it is a mean of rows.
-pub(super) const SCAN_SUMMARY_STEPS: i8 = 8;
+const SCAN_SUMMARY_STEPS: i8 = 8;
 
 impl ShapeKind {
     pub(crate) fn fields(self) -> &'static [Field] {
@@ -127,31 +169,31 @@ impl ShapeKind {
         }
     }
 
-    /// A stored row is its fields, and then its gauge.
+    /// A stored row is its fields, and then its signature.
     pub(crate) fn row_len(self) -> usize {
         let values: usize = self.fields().iter().map(Field::len).sum();
-        self.gauge_len() + if self == Self::Scan { values / 2 } else { values }
+        self.signature_len() + if self == Self::Scan { values / 2 } else { values }
     }
 
-    /// Of a scan's gauge, only the size is stored.
-    fn gauge_len(self) -> usize {
-        if self == Self::Scan { size_of::<f32>() } else { size_of::<Gauge>() }
+    /// Of a scan's signature, only the size is stored.
+    fn signature_len(self) -> usize {
+        size_of::<f32>() * if self == Self::Scan { 1 } else { 7 }
     }
 
-    pub(crate) fn gauge(self, row: &[i8]) -> Gauge {
-        let (mut gauge, len) = ([Gauge::of_size(0.0)], self.gauge_len());
-        bytemuck::cast_slice_mut(&mut gauge)[..len].copy_from_slice(&row[row.len() - len..]);
-        gauge[0]
+    pub(crate) fn signature(self, row: &[i8]) -> MomentSignature {
+        let (mut values, len) = ([0.0_f32; 7], self.signature_len());
+        bytemuck::cast_slice_mut(&mut values)[..len].copy_from_slice(&row[row.len() - len..]);
+        signature_from(values)
     }
 
     pub(crate) fn summary_len(self) -> usize {
         match self {
             Self::Whole => EMBEDDING_LEN,
-            Self::Scan => angles::SCAN_SURFACE.len(),
+            Self::Scan => Descriptor::SurfacePairs.width(),
         }
     }
 
-    pub(super) fn row(self, values: &[&[f32]], gauge: Gauge) -> Vec<i8> {
+    fn row(self, values: &[&Vec<f32>], signature: MomentSignature) -> Vec<i8> {
         let fields = self.fields().iter().zip(values);
         let mut row: Vec<_> =
             fields.flat_map(|(field, values)| quantise(values, field.scale)).collect();
@@ -160,13 +202,13 @@ impl ShapeKind {
             row =
                 low.iter().zip(high).map(|(&low, &high)| low.min(15) | high.min(15) << 4).collect();
         }
-        row.extend_from_slice(&bytemuck::cast_slice(&[gauge])[..self.gauge_len()]);
+        row.extend_from_slice(&bytemuck::cast_slice(&values_of(signature))[..self.signature_len()]);
         row
     }
 
     /// A stored row's values, one a byte.
     pub(crate) fn unpack(self, row: &[i8]) -> Cow<'_, [i8]> {
-        let values = &row[..row.len() - self.gauge_len()];
+        let values = &row[..row.len() - self.signature_len()];
         match self {
             Self::Whole => values.into(),
             Self::Scan => values
@@ -186,5 +228,17 @@ impl ShapeKind {
 /// The summary that one stored row of a scan has as a query of its own.
 pub(crate) fn scan_summary(row: &[i8]) -> Vec<i8> {
     let values = ShapeKind::Scan.unpack(row);
-    values[..angles::SCAN_SURFACE.len()].iter().map(|value| value * SCAN_SUMMARY_STEPS).collect()
+    values[..Descriptor::SurfacePairs.width()]
+        .iter()
+        .map(|value| value * SCAN_SUMMARY_STEPS)
+        .collect()
+}
+
+/// A signature as it is stored: the size, and then the moments.
+pub(crate) fn values_of(MomentSignature { size, moments }: MomentSignature) -> [f32; 7] {
+    std::array::from_fn(|at| at.checked_sub(1).map_or(size, |at| moments[at]))
+}
+
+pub(crate) fn signature_from([size, moments @ ..]: [f32; 7]) -> MomentSignature {
+    MomentSignature { size, moments }
 }

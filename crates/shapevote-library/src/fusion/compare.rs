@@ -3,9 +3,10 @@
 use fearless_simd::{Level, dispatch, i32x16, prelude::*};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
+use shapevote_features::MomentSignature;
 use shapevote_index::dot_products;
 
-use crate::describe::{Comparison, Field, Gauge};
+use crate::describe::Field;
 use crate::{Error, ShapeKind};
 
 /// The most fields of any kind of row.
@@ -46,27 +47,27 @@ fn push_norms<S: Simd>(_: S, values: &[i8], width: usize, norms: &mut Vec<i32>) 
 pub(crate) struct Batch {
     kind: ShapeKind,
     fields: [Vectors; FIELDS],
-    pub(crate) gauges: Vec<Gauge>,
+    pub(crate) signatures: Vec<MomentSignature>,
 }
 
 impl Batch {
     pub(crate) fn new(kind: ShapeKind) -> Self {
-        Self { kind, fields: Default::default(), gauges: Vec::new() }
+        Self { kind, fields: Default::default(), signatures: Vec::new() }
     }
 
     pub(crate) fn push(&mut self, row: &[i8]) {
         let values = self.kind.unpack(row);
         for ((field, values), vectors) in self.kind.split(&values).zip(&mut self.fields) {
-            vectors.extend(values, field.width);
+            vectors.extend(values, field.descriptor.width());
         }
-        self.gauges.push(self.kind.gauge(row));
+        self.signatures.push(self.kind.signature(row));
     }
 }
 
 /// One row, with every order of its aligned fields.
 pub(crate) struct Query {
     fields: Vec<(&'static Field, Vectors)>,
-    pub(crate) gauge: Gauge,
+    pub(crate) signature: MomentSignature,
 }
 
 impl Query {
@@ -74,26 +75,26 @@ impl Query {
         let values = kind.unpack(row);
         let fields = kind.split(&values).map(|(field, values)| {
             let mut vectors = Vectors::default();
-            match field.comparison {
-                Comparison::Aligned(orders) => vectors.extend(&orders.all_of(values), field.width),
-                Comparison::Plain | Comparison::Matched(_) => vectors.extend(values, field.width),
+            match field.descriptor.orders() {
+                Some(orders) => vectors.extend(&orders.all_of(values), field.descriptor.width()),
+                None => vectors.extend(values, field.descriptor.width()),
             }
             (field, vectors)
         });
-        Self { fields: fields.collect(), gauge: kind.gauge(row) }
+        Self { fields: fields.collect(), signature: kind.signature(row) }
     }
 
     /// The distances to each row of a batch of the same kind.
     pub(crate) fn distances(&self, batch: &Batch) -> Result<Vec<Distances>, Error> {
         let by_field = self.fields.par_iter().zip(&batch.fields).map(|((field, query), rows)| {
-            let mut distances = Vec::with_capacity(batch.gauges.len());
-            let per_row = field.len() / field.width;
+            let mut distances = Vec::with_capacity(batch.signatures.len());
+            let per_row = field.descriptor.histograms();
             let vectors = VECTORS_PER_JOB / per_row * per_row;
-            for (values, norms) in rows.values.chunks(vectors * field.width).zip(rows.norms.chunks(vectors)) {
-                let products = dot_products(values, &query.values, field.width)?;
+            for (values, norms) in rows.values.chunks(vectors * field.descriptor.width()).zip(rows.norms.chunks(vectors)) {
+                let products = dot_products(values, &query.values, field.descriptor.width())?;
                 let rows = products.chunks_exact(per_row * query.norms.len()).zip(norms.chunks_exact(per_row));
                 dispatch!(Level::new(), simd => distances.extend(rows.map(#[inline(always)] |(products, norms)| {
-                    distance(simd, field.comparison, products, norms, &query.norms) / (field.scale * field.scale)
+                    distance(simd, products, norms, &query.norms) / (field.scale * field.scale)
                 })));
             }
             Ok(distances)
@@ -102,24 +103,19 @@ impl Query {
         let of_row = |row| {
             std::array::from_fn(|field| by_field.get(field).map_or(0.0, |all: &Vec<f32>| all[row]))
         };
-        Ok((0..batch.gauges.len()).map(of_row).collect())
+        Ok((0..batch.signatures.len()).map(of_row).collect())
     }
 }
 
-/// `products` has a line for each of the row's vectors, and a column for each of the query's.
+/// The row has one vector, or a multiple of 16 up to 64. `products` has a line for each of the row's vectors, and a column for each of the query's.
 #[simd]
-fn distance<S: Simd>(
-    simd: S,
-    comparison: Comparison,
-    products: &[i32],
-    norms: &[i32],
-    query_norms: &[i32],
-) -> f32 {
-    let Comparison::Matched(vectors) = comparison else {
+fn distance<S: Simd>(simd: S, products: &[i32], norms: &[i32], query_norms: &[i32]) -> f32 {
+    let vectors = norms.len();
+    if vectors == 1 {
         // Reordering leaves the query's length as it is.
         return (norms[0] + query_norms[0]
             - 2 * products.iter().fold(i32::MIN, |best, &x| best.max(x))) as f32;
-    };
+    }
     // Each vector of either side votes with the distance to its best match.
     const MOST_LINES: usize = 4;
     let mut nearest_to_query = [i32x16::splat(simd, i32::MAX); MOST_LINES];
@@ -151,17 +147,16 @@ mod tests {
             a.iter().zip(b).map(|(&a, &b)| (f64::from(a) - f64::from(b)).powi(2)).sum::<f64>()
         };
         let nearest = |vector: &[i8], all: &[i8]| {
-            all.chunks(field.width).map(|other| squared(vector, other)).fold(f64::MAX, f64::min)
+            all.chunks(field.descriptor.width())
+                .map(|other| squared(vector, other))
+                .fold(f64::MAX, f64::min)
         };
         let votes = |from: &[i8], to: &[i8]| {
-            from.chunks(field.width).map(|vector| nearest(vector, to)).sum::<f64>()
+            from.chunks(field.descriptor.width()).map(|vector| nearest(vector, to)).sum::<f64>()
         };
-        let distance = match field.comparison {
-            Comparison::Plain => squared(query, row),
-            Comparison::Aligned(orders) => nearest(row, &orders.all_of(query)),
-            Comparison::Matched(count) => {
-                (votes(query, row) + votes(row, query)) / (2 * count) as f64
-            }
+        let distance = match (field.descriptor.orders(), field.descriptor.histograms()) {
+            (Some(orders), _) => nearest(row, &orders.all_of(query)),
+            (None, count) => (votes(query, row) + votes(row, query)) / (2 * count) as f64,
         };
         distance as f32 / field.scale.powi(2)
     }

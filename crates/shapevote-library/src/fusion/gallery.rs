@@ -99,13 +99,13 @@ impl Gallery {
 }
 
 pub(super) fn hits(query: &Query, rows: &[RowId], batch: &Batch) -> Result<Vec<Hit>, Error> {
-    let found = rows.iter().zip(query.distances(batch)?).zip(&batch.gauges).map(
-        |((row, distances), gauge)| {
-            let difference = query.gauge.difference(gauge);
+    let found = rows.iter().zip(query.distances(batch)?).zip(&batch.signatures).map(
+        |((row, distances), signature)| {
+            let difference = query.signature.difference(signature);
             Hit {
                 example: row.0,
                 distances: distances.map(|distance| distance * difference),
-                size: gauge.size,
+                size: signature.size,
             }
         },
     );

@@ -13,6 +13,9 @@ use crate::catalogue::Catalogue;
 pub(crate) struct Head {
     pub(super) metric: Metric,
     pub(super) sharpness: f32,
+    /// Whether the ridge is given the likeness by each field, and not their sum.
+    #[serde(default)]
+    pub(super) is_by_field: bool,
     /// The classes that the ridge scores, in its order.
     pub(super) ridge_classes: Vec<usize>,
     pub(super) weights: Weights,
@@ -22,16 +25,49 @@ pub(crate) struct Head {
 
 impl Head {
     pub(super) fn likeness(&self, landmarks: &[Hit]) -> Vec<f32> {
-        landmarks.iter().map(|hit| self.metric.likeness(&hit.distances, self.sharpness)).collect()
+        let each = landmarks.iter().map(|hit| self.metric.likeness(&hit.distances, self.sharpness));
+        if self.is_by_field { each.flatten().collect() } else { each.map(Iterator::sum).collect() }
     }
 
-    /// `hits` starts with the `landmarks`.
-    pub(super) fn logits(&self, hits: &[Hit], landmarks: usize, catalogue: &Catalogue) -> Vec<f32> {
-        let ridge_scores = ridge::scores(&self.coefficients, &self.likeness(&hits[..landmarks]));
+    /// The ridge's features for each landmark.
+    pub(super) fn features_each(&self) -> usize {
+        if self.is_by_field { self.metric.fields() } else { 1 }
+    }
+
+    /// `hits` starts with the `landmarks`. Examples from `fitted` on were added since the fit.
+    pub(super) fn logits(
+        &self,
+        hits: &[Hit],
+        landmarks: usize,
+        fitted: usize,
+        catalogue: &Catalogue,
+    ) -> Vec<f32> {
+        let mut ridge_scores =
+            ridge::scores(&self.coefficients, &self.likeness(&hits[..landmarks]));
+        let nearest = |is_recent: bool| {
+            self.nearest(hits.iter().filter(|hit| (hit.example >= fitted) == is_recent))
+        };
+        if let Some((distance, example)) = nearest(true) {
+            // The ridge would have learned it, so it decides as far as it is nearer than all others.
+            let share = (1.0 - distance / nearest(false).map_or(0.0, |it| it.0)).max(0.0);
+            for (score, &class) in ridge_scores.iter_mut().zip(&self.ridge_classes) {
+                *score += share * (f32::from(catalogue.classes[example] == Some(class)) - *score);
+            }
+        }
         self.evidence(hits, &ridge_scores, catalogue)
             .iter()
             .map(|evidence| self.weights.logit(evidence))
             .collect()
+    }
+
+    /// The least distance among some hits, and its example.
+    pub(super) fn nearest<'a>(
+        &self,
+        hits: impl IntoIterator<Item = &'a Hit>,
+    ) -> Option<(f32, usize)> {
+        let distances =
+            hits.into_iter().map(|hit| (self.metric.distance(&hit.distances), hit.example));
+        distances.min_by(|a, b| a.0.total_cmp(&b.0))
     }
 
     pub(super) fn evidence(
@@ -70,7 +106,8 @@ impl Head {
         self.metric.is_sound()
             && (0.0..1e3).contains(&self.sharpness)
             && self.ridge_classes.iter().all(|&class| class < classes)
-            && self.coefficients.len() == (landmarks + 1) * self.ridge_classes.len()
+            && self.coefficients.len()
+                == (landmarks * self.features_each() + 1) * self.ridge_classes.len()
             && self.coefficients.iter().all(|value| value.abs() < 1e9)
             && self.weights.is_sound()
     }

@@ -1,10 +1,10 @@
 //! One distance from those of the fields.
 
 use serde::{Deserialize, Serialize};
+use shapevote_geometry::quantile;
 
 use super::compare::{Distances, FIELDS};
 use super::gallery::{Gallery, RowId, hits};
-use super::weights::quantile;
 use crate::{Error, Source};
 
 /// Rows whose distances to each other set the scales.
@@ -86,10 +86,20 @@ impl Metric {
             .sum()
     }
 
-    /// 1 for a copy. It falls to 1/e at the median distance divided by `sharpness`.
-    pub(super) fn likeness(&self, distances: &Distances, sharpness: f32) -> f32 {
+    /// For each field that counts, its share for a copy. That falls to 1/e at the median distance
+    /// divided by `sharpness`.
+    pub(super) fn likeness(
+        &self,
+        distances: &Distances,
+        sharpness: f32,
+    ) -> impl Iterator<Item = f32> {
         let counted =
             self.relative(distances).into_iter().zip(self.shares).filter(|&(_, share)| share > 0.0);
-        counted.map(|(distance, share)| (-sharpness * distance).exp() * share).sum()
+        counted.map(move |(distance, share)| (-sharpness * distance).exp() * share)
+    }
+
+    /// How many fields count.
+    pub(super) fn fields(&self) -> usize {
+        self.shares.iter().filter(|&&share| share > 0.0).count()
     }
 }

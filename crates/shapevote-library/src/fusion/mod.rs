@@ -1,11 +1,13 @@
 //! The default method: local votes fused with whole-shape and view evidence.
 
 mod classifier;
-mod company;
+mod classify;
 mod compare;
+mod fitting;
 mod gallery;
 mod head;
 mod metric;
+mod reranking;
 mod ridge;
 mod saved;
 mod search;
@@ -15,40 +17,44 @@ use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
-use shapevote_geometry::{Progress, ProgressCallback, Shape};
+use shapevote_features::MomentSignature;
+use shapevote_geometry::{Progress, ProgressCallback};
 use shapevote_index::QuantisedIndex;
 
 use self::classifier::{Basis, Classifier};
-use self::company::Company;
 use self::compare::Query;
 use self::gallery::Gallery;
 use self::metric::{Metric, Purpose};
-pub(crate) use self::saved::SavedFusion;
+use self::reranking::Neighbourhood;
 use crate::catalogue::Catalogue;
-use crate::describe::{Description, Gauge, SIMULATED_SCANS, Subject};
+use crate::describe::{Description, SIMULATED_SCANS, Subject};
 use crate::store::Block;
-use crate::{Classification, Error, FusionOptions, ShapeKind, Source};
+use crate::{Error, FusionOptions, ShapeKind, Source};
 
 /// Scans that are simulated of a whole query, where the examples are scans.
 const QUERY_SCANS: usize = 16;
 
-/// Flat whole shapes look like scans, and one view fits some example more easily than all do.
-const SCAN_HANDICAP: f32 = 0.5;
+/// A fit serves until one example has been added for each so many that it was made with.
+const FITTED_FOR_EACH_RECENT: usize = 50;
 
 const KINDS: [ShapeKind; 2] = [ShapeKind::Whole, ShapeKind::Scan];
 
-/// An example as a whole and as scans: for each, its summary and its rows.
-#[derive(Clone)]
-pub(crate) struct Described([(Vec<i8>, Block); 2]);
+/// An example's descriptions.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Described {
+    pub(crate) signature: MomentSignature,
+    /// As a whole and as scans: for each, its summary and its rows.
+    kinds: [(Vec<i8>, Block); 2],
+}
 
 impl Described {
-    pub(crate) fn new(shape: &Shape) -> Result<(Self, ShapeKind), Error> {
-        let subject = Subject::new(shape)?;
+    pub(crate) fn new(subject: &Subject) -> Result<Self, Error> {
+        let (whole, scans) = (subject.as_whole()?, subject.as_scans(SIMULATED_SCANS)?);
         let keep = |Description { summary, rows, .. }| (summary, Block::of(&rows));
-        Ok((
-            Self([subject.as_whole()?, subject.as_scans(SIMULATED_SCANS)?].map(keep)),
-            subject.kind(),
-        ))
+        Ok(Self {
+            signature: ShapeKind::Whole.signature(&whole.rows),
+            kinds: [whole, scans].map(keep),
+        })
     }
 }
 
@@ -63,38 +69,41 @@ pub(crate) struct Fusion {
     pub(crate) options: FusionOptions,
     /// In the order of [`KINDS`].
     experts: Vec<Expert>,
-    companies: Vec<Company>,
+    neighbourhoods: Vec<Neighbourhood>,
     /// Each example's, as a whole.
-    gauges: Vec<Gauge>,
+    signatures: Vec<MomentSignature>,
+    /// The experts were fitted to the first so many examples.
+    fitted: usize,
 }
 
 impl Fusion {
+    /// `earlier` is a fit to the first of the examples, under the same options and labels. It is kept
+    /// if few have been added.
     pub(crate) fn fit(
         examples: &[&Described],
         catalogue: &Catalogue,
         options: &FusionOptions,
+        earlier: Option<&Self>,
         progress: ProgressCallback,
     ) -> Result<Self, Error> {
         options.check()?;
-        let (done, total) = (
-            AtomicUsize::new(0),
-            KINDS.len() + examples.len().div_ceil(company::EXAMPLES_PER_PASS),
-        );
+        let signatures: Vec<_> = examples.iter().map(|example| example.signature).collect();
+        let mut labelled = signatures.iter().zip(&catalogue.classes).filter(|it| it.1.is_some());
+        let are_all_meshes = labelled.all(|(signature, _)| signature.is_of_mesh());
+        let earlier = earlier.filter(|earlier| {
+            (examples.len() - earlier.fitted) * FITTED_FOR_EACH_RECENT <= earlier.fitted
+                && are_all_meshes == (earlier.experts[0].classifier.heads.len() > 1)
+        });
+        let mut neighbourhoods = earlier.map_or_else(Vec::new, |it| it.neighbourhoods.clone());
+        let passes = (examples.len() - neighbourhoods.len()).div_ceil(reranking::EXAMPLES_PER_PASS);
+        let (done, total) = (AtomicUsize::new(0), KINDS.len() + passes);
         let step =
             || match progress(Progress { done: done.fetch_add(1, Ordering::Relaxed) + 1, total }) {
                 ControlFlow::Continue(()) => Ok(()),
                 ControlFlow::Break(()) => Err(Error::Cancelled),
             };
-        let gauges = examples.iter().map(|Described([(_, whole), _])| {
-            Ok(ShapeKind::Whole.gauge(bytemuck::cast_slice(&whole.read()?)))
-        });
-        let gauges: Vec<_> = gauges.collect::<Result<_, Error>>()?;
-        let are_all_meshes = gauges
-            .iter()
-            .zip(&catalogue.classes)
-            .all(|(gauge, class)| class.is_none() || gauge.is_of_mesh());
         let expert = |kind: ShapeKind| {
-            let parts = || examples.iter().map(|example| &example.0[kind as usize]);
+            let parts = || examples.iter().map(|example| &example.kinds[kind as usize]);
             let summaries: Vec<i8> = parts().flat_map(|(summary, _)| summary).copied().collect();
             let summaries = QuantisedIndex::new(summaries, kind.summary_len())?;
             let gallery = Gallery {
@@ -102,97 +111,64 @@ impl Fusion {
                 summaries,
                 records: parts().map(|(_, rows)| rows.clone()).collect(),
             };
-            let scales = metric::scales(&gallery)?;
-            let metric =
-                |purpose, ignored: &[Source]| Metric::new(&gallery, scales, purpose, ignored);
-            // The first head judges any query. A second judges meshes, by their facets too.
-            let mut metrics = vec![metric(
-                Purpose::Classifying,
-                &[&options.ignored[..], &[Source::Facets]].concat(),
-            )?];
-            if kind == ShapeKind::Whole && are_all_meshes {
-                metrics.push(metric(Purpose::Classifying, &options.ignored)?);
-            }
-            let search_metric = metric(Purpose::Searching, &options.ignored)?;
-            let basis = Basis { gallery: &gallery, catalogue, shortlist: options.shortlist };
-            let classifier = Classifier::fit(basis, metrics)?;
-            step().map(|()| Expert { gallery, search_metric, classifier })
+            let expert = match earlier {
+                Some(earlier) => earlier.expert(kind).over(gallery),
+                None => Expert::fit(gallery, catalogue, options, are_all_meshes)?,
+            };
+            step().map(|()| expert)
         };
         let experts = KINDS.into_par_iter().map(expert).collect::<Result<Vec<_>, _>>()?;
-        let companies =
-            Company::of_every_example(&experts[0].gallery, &experts[0].search_metric, &step)?;
-        Ok(Self { options: options.clone(), experts, companies, gauges })
+        let Expert { gallery, search_metric, .. } = &experts[0];
+        neighbourhoods.extend(Neighbourhood::of_examples(
+            neighbourhoods.len(),
+            gallery,
+            search_metric,
+            &step,
+        )?);
+        let fitted = earlier.map_or(examples.len(), |earlier| earlier.fitted);
+        Ok(Self { options: options.clone(), experts, neighbourhoods, signatures, fitted })
     }
 
     pub(crate) fn described(&self, example: usize) -> Described {
-        Described(KINDS.map(|kind| {
+        let kinds = KINDS.map(|kind| {
             let gallery = &self.expert(kind).gallery;
             (gallery.summary(example).to_vec(), gallery.records[example].clone())
-        }))
+        });
+        Described { signature: self.signatures[example], kinds }
     }
 
     fn expert(&self, kind: ShapeKind) -> &Expert {
         &self.experts[kind as usize]
     }
+}
 
-    pub(crate) fn classify(
-        &self,
-        shape: &Shape,
+impl Expert {
+    fn fit(
+        gallery: Gallery,
         catalogue: &Catalogue,
-    ) -> Result<Classification, Error> {
-        let subject = Subject::new(shape)?;
-        let description =
-            if subject.kind() == ShapeKind::Whole && catalogue.every_class_has_a_whole_shape {
-                subject.as_whole()?
-            } else {
-                subject.as_scans(QUERY_SCANS)?
-            };
-        let first = self.judge(&description, subject.kind(), catalogue)?;
-        // A cloud that may be a moved scan is taken as one if that fits the library clearly better.
-        let mut bar = first.novelty - SCAN_HANDICAP;
-        let mut best = first;
-        if best.novelty > 0.0 {
-            for scan in subject.as_possible_scans() {
-                let answer = self.judge(&scan, ShapeKind::Scan, catalogue)?;
-                if answer.novelty < bar {
-                    (bar, best) = (answer.novelty, answer);
-                }
-            }
+        options: &FusionOptions,
+        are_all_meshes: bool,
+    ) -> Result<Self, Error> {
+        let scales = metric::scales(&gallery)?;
+        let metric = |purpose, ignored: &[Source]| Metric::new(&gallery, scales, purpose, ignored);
+        let without_facets = [&options.ignored[..], &[Source::Facets]].concat();
+        let mut metrics = vec![metric(Purpose::Classifying, &without_facets)?];
+        if gallery.kind == ShapeKind::Whole && are_all_meshes {
+            metrics.push(metric(Purpose::Classifying, &options.ignored)?);
         }
-        if best.taken_as == ShapeKind::Whole {
-            best.novelty *= subject.clarity();
-        }
-        Ok(Classification { unknown: best.novelty > 1.0, ..best })
+        let search_metric = metric(Purpose::Searching, &options.ignored)?;
+        let classifier = fitting::fit(
+            Basis { gallery: &gallery, catalogue, shortlist: options.shortlist },
+            metrics,
+        )?;
+        Ok(Self { gallery, search_metric, classifier })
     }
 
-    fn judge(
-        &self,
-        description: &Description,
-        taken_as: ShapeKind,
-        catalogue: &Catalogue,
-    ) -> Result<Classification, Error> {
-        let Expert { gallery, classifier, .. } = self.expert(description.kind);
-        let basis = Basis { gallery, catalogue, shortlist: self.options.shortlist };
-        let queries = queries(description);
-        let is_mesh = queries[0].gauge.is_of_mesh();
-        let head = &classifier.heads[if is_mesh { classifier.heads.len() - 1 } else { 0 }];
-        let mut logits = vec![0.0; catalogue.labels.len()];
-        for query in &queries {
-            let hits = classifier.hits(basis, query, &description.summary)?;
-            let found = head.logits(&hits, classifier.landmarks.len(), catalogue);
-            logits
-                .iter_mut()
-                .zip(found)
-                .for_each(|(mean, logit)| *mean += logit / queries.len() as f32);
-        }
-        let best = logits.iter().copied().fold(f32::MIN, f32::max);
-        let odds: Vec<_> = logits.iter().map(|logit| (logit - best).exp()).collect();
-        let novelty = head.weights.novelty(best);
-        Ok(Classification {
-            calibrated: head.weights.calibrated && description.kind == taken_as,
-            novelty,
-            ..Classification::from_odds(&odds, &catalogue.labels, taken_as)
-        })
+    /// The same fit, for a gallery with more examples.
+    fn over(&self, gallery: Gallery) -> Self {
+        let classifier =
+            Classifier::new(self.classifier.landmarks.clone(), self.classifier.heads.clone());
+        Self { gallery, search_metric: self.search_metric.clone(), classifier }
     }
 }
 

@@ -14,6 +14,7 @@ pub(super) struct Sample<'a> {
     /// Its place among the classes that are fitted.
     pub(super) class: usize,
     pub(super) fold: usize,
+    pub(super) weight: f64,
 }
 
 /// The sums that a least-squares fit needs, with a constant as the last feature.
@@ -22,14 +23,14 @@ struct Moments {
     targets: DMatrix<f64>,
 }
 
-/// The coefficients: for each landmark and then the constant, one a class. And for each sample,
-/// the scores that it gets from a fit without its fold's rows and landmarks.
+/// A fit without each fold's rows and landmarks, and last one with all. Its coefficients are for each
+/// landmark and then the constant, one a class.
 pub(super) fn fit(
     samples: &[Sample],
     landmark_folds: &[usize],
     classes: usize,
     damping: f64,
-) -> (Vec<f32>, Vec<Vec<f32>>) {
+) -> Vec<Vec<f32>> {
     let features = landmark_folds.len() + 1;
     let mut counts = vec![0.0_f64; classes];
     samples.iter().for_each(|sample| counts[sample.class] += 1.0);
@@ -45,7 +46,8 @@ pub(super) fn fit(
         let mut targets = DMatrix::zeros(features, classes);
         for (sample, mut column) in members.into_iter().zip(columns.column_iter_mut()) {
             // Half way to equal classes: a rare class is heard, and a common one still is common.
-            let weight = (samples.len() as f64 / classes as f64 / counts[sample.class]).sqrt();
+            let weight = sample.weight
+                * (samples.len() as f64 / classes as f64 / counts[sample.class]).sqrt();
             let values = features_of(sample);
             targets.column_mut(sample.class).axpy(weight, &values, 1.0);
             column.axpy(weight.sqrt(), &values, 0.0);
@@ -75,10 +77,7 @@ pub(super) fn fit(
         }
         coefficients.iter().map(|&value| value as f32).collect::<Vec<_>>()
     };
-    let mut fits: Vec<_> = (0..=FOLDS).into_par_iter().map(solve_without).collect();
-    let held_out =
-        samples.par_iter().map(|sample| scores(&fits[sample.fold], sample.likeness)).collect();
-    (fits.swap_remove(FOLDS), held_out)
+    (0..=FOLDS).into_par_iter().map(solve_without).collect()
 }
 
 /// By panels, so that most of the work is matrix products: several times faster than nalgebra's.
@@ -135,11 +134,13 @@ mod tests {
             likeness: &identity.as_slice()[20 * row..][..20],
             class: row / 10,
             fold: row % FOLDS,
+            weight: 1.0,
         };
         let samples: Vec<_> = (0..20).map(sample).collect();
         let folds: Vec<_> = samples.iter().map(|sample| sample.fold).collect();
-        let (coefficients, held_out) = fit(&samples, &folds, 2, 0.02);
-        assert!(scores(&coefficients, samples[0].likeness)[0] > 0.95);
-        assert!(held_out.iter().all(|scores| (scores[0] - scores[1]).abs() < 1e-5));
+        let fits = fit(&samples, &folds, 2, 0.02);
+        let mut held_out = samples.iter().map(|sample| scores(&fits[sample.fold], sample.likeness));
+        assert!(scores(&fits[FOLDS], samples[0].likeness)[0] > 0.95);
+        assert!(held_out.all(|scores| (scores[0] - scores[1]).abs() < 1e-5));
     }
 }

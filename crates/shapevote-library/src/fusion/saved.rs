@@ -6,17 +6,16 @@ use shapevote_index::QuantisedIndex;
 use super::classifier::MOST_LANDMARKS;
 use super::gallery::RowId;
 use super::head::Head;
-use super::{Classifier, Company, Expert, Fusion, Gallery, KINDS, Metric};
+use super::{Classifier, Expert, Fusion, Gallery, KINDS, Metric, Neighbourhood};
 use crate::catalogue::Catalogue;
-use crate::describe::SIMULATED_SCANS;
+use crate::describe::{SIMULATED_SCANS, signature_from, values_of};
 use crate::store::{self, Block, Blocks};
 use crate::{Error, FusionOptions, ShapeKind};
 
-/// What goes into the header. The blocks are the companies, the gauges, and for each kind of row
-/// the summaries, each head's coefficients, and one record an example.
+/// What goes into the header.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct SavedFusion {
-    options: FusionOptions,
+    fitted_examples: usize,
     experts: [SavedExpert; 2],
 }
 
@@ -27,36 +26,49 @@ struct SavedExpert {
     heads: Vec<Head>,
 }
 
+fn name(kind: ShapeKind, part: &str) -> String {
+    format!("{}.{part}", if kind == ShapeKind::Scan { "scan" } else { "whole" })
+}
+
 impl Fusion {
-    pub(crate) fn to_saved(&self) -> (SavedFusion, Vec<Block>) {
-        let companies: Vec<u32> =
-            self.companies.iter().flat_map(|company| company.to_words()).collect();
-        let mut blocks = vec![Block::of(&companies), Block::of(&self.gauges)];
+    pub(crate) fn to_saved(&self, blocks: &mut Blocks) -> SavedFusion {
+        let words: Vec<u32> = self.neighbourhoods.iter().flat_map(|it| it.to_words()).collect();
+        blocks.put("neighbourhoods", [Block::of(&words)]);
+        let signatures: Vec<_> = self.signatures.iter().copied().map(values_of).collect();
+        blocks.put("signatures", [Block::of(&signatures)]);
         let experts = KINDS.map(|kind| {
             let Expert { gallery, search_metric, classifier } = self.expert(kind);
-            blocks.push(Block::of(gallery.summaries.rows()));
-            blocks.extend(classifier.heads.iter().map(|head| Block::of(&head.coefficients)));
-            blocks.extend_from_slice(&gallery.records);
+            let Classifier { landmarks, heads, .. } = classifier;
+            blocks.put(&name(kind, "summaries"), [Block::of(gallery.summaries.rows())]);
+            blocks.put(
+                &name(kind, "coefficients"),
+                heads.iter().map(|it| Block::of(&it.coefficients)),
+            );
+            blocks.put(&name(kind, "rows"), gallery.records.iter().cloned());
             SavedExpert {
                 search_metric: search_metric.clone(),
-                landmarks: classifier.landmarks.clone(),
-                heads: classifier.heads.clone(),
+                landmarks: landmarks.clone(),
+                heads: heads.clone(),
             }
         });
-        (SavedFusion { options: self.options.clone(), experts }, blocks)
+        SavedFusion { fitted_examples: self.fitted, experts }
     }
 
     pub(crate) fn from_saved(
         saved: SavedFusion,
-        blocks: &mut Blocks,
+        options: FusionOptions,
+        blocks: &Blocks,
         catalogue: &Catalogue,
     ) -> Result<Self, Error> {
-        saved.options.check()?;
-        let words: Vec<u32> = blocks.next()?.values()?;
-        let companies: Vec<_> = words.as_chunks().0.iter().map_while(Company::from_words).collect();
-        let gauges: Vec<_> = blocks.next()?.values()?;
+        options.check()?;
+        let (count, fitted) = (catalogue.examples.len(), saved.fitted_examples);
+        let words: Vec<u32> = blocks.values("neighbourhoods")?;
+        let neighbourhoods: Vec<_> =
+            words.as_chunks().0.iter().map_while(Neighbourhood::from_words).collect();
+        let signatures: Vec<_> =
+            blocks.values("signatures")?.into_iter().map(signature_from).collect();
         store::require(
-            [companies.len(), gauges.len()] == [catalogue.examples.len(); 2],
+            [neighbourhoods.len(), signatures.len()] == [count; 2] && fitted <= count,
             "nearest examples or sizes",
         )?;
         let experts = KINDS
@@ -64,10 +76,11 @@ impl Fusion {
             .zip(saved.experts)
             .map(|(kind, saved)| saved.restore(kind, blocks, catalogue));
         Ok(Self {
-            options: saved.options,
+            options,
             experts: experts.collect::<Result<_, _>>()?,
-            companies,
-            gauges,
+            neighbourhoods,
+            signatures,
+            fitted,
         })
     }
 }
@@ -76,19 +89,22 @@ impl SavedExpert {
     fn restore(
         self,
         kind: ShapeKind,
-        blocks: &mut Blocks,
+        blocks: &Blocks,
         catalogue: &Catalogue,
     ) -> Result<Expert, Error> {
         let Self { search_metric, landmarks, mut heads } = self;
         let count = catalogue.examples.len();
-        let summaries: Vec<i8> = blocks.next()?.values()?;
-        for head in &mut heads {
-            head.coefficients = blocks.next()?.values()?;
+        let summaries: Vec<i8> = blocks.values(&name(kind, "summaries"))?;
+        let coefficients = blocks.list(&name(kind, "coefficients"), heads.len())?;
+        for (head, block) in heads.iter_mut().zip(coefficients) {
+            head.coefficients = block.values()?;
         }
-        let records: Vec<_> = (0..count).map(|_| blocks.next()).collect::<Result<_, _>>()?;
+        let records = blocks.list(&name(kind, "rows"), count)?.to_vec();
         let most_rows = if kind == ShapeKind::Scan { SIMULATED_SCANS } else { 1 };
-        let is_rows =
-            |record: &Block| [kind.row_len(), most_rows * kind.row_len()].contains(&record.len());
+        let is_rows = |record: &Block| {
+            record.len().is_multiple_of(kind.row_len())
+                && (1..=most_rows).contains(&(record.len() / kind.row_len()))
+        };
         store::require(
             summaries.len() == count * kind.summary_len() && records.iter().all(is_rows),
             "descriptions",

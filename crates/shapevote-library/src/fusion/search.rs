@@ -1,8 +1,6 @@
 //! The examples that look most like a query.
 
-use shapevote_geometry::Shape;
-
-use super::company::Company;
+use super::reranking::Neighbourhood;
 use super::{Expert, Fusion, QUERY_SCANS, queries};
 use crate::catalogue::Catalogue;
 use crate::describe::{Description, Subject};
@@ -23,37 +21,43 @@ struct Candidate {
 impl Fusion {
     pub(crate) fn search(
         &self,
-        shape: &Shape,
+        subject: &Subject,
         catalogue: &Catalogue,
         options: &SearchOptions,
     ) -> Result<Vec<Match>, Error> {
-        let subject = Subject::new(shape)?;
-        let has_whole_shapes =
-            catalogue.examples.iter().any(|example| example.kind == ShapeKind::Whole);
-        let mut description = if subject.kind() == ShapeKind::Whole && has_whole_shapes {
-            subject.as_whole()?
-        } else {
-            subject.as_scans(QUERY_SCANS)?
-        };
-        let mut candidates = self.candidates(&description, options)?;
         let nearest =
             |candidates: &[Candidate]| candidates.first().map_or(f32::MAX, |first| first.distance);
+        let (mut kind, mut candidates) = (subject.kind(), Vec::new());
+        if kind == ShapeKind::Whole {
+            let has_whole_shapes = catalogue.examples.iter().any(|example| example.kind == kind);
+            let description = if has_whole_shapes {
+                subject.as_whole()?
+            } else {
+                subject.as_scans(QUERY_SCANS)?
+            };
+            (kind, candidates) = (description.kind, self.candidates(&description, options)?);
+        }
         if nearest(&candidates) > POOR_MATCH {
             for scan in subject.as_possible_scans() {
                 let found = self.candidates(&scan, options)?;
                 if nearest(&found) < nearest(&candidates) {
-                    (description, candidates) = (scan, found);
+                    (kind, candidates) = (scan.kind, found);
                 }
             }
         }
-        if description.kind == ShapeKind::Whole {
-            let company =
-                Company::new(candidates.iter().map(|found| (found.distance, found.example)));
+        if kind == ShapeKind::Whole {
+            let neighbourhood =
+                Neighbourhood::new(candidates.iter().map(|found| (found.distance, found.example)));
             for found in &mut candidates {
-                found.distance = company.adjust(&self.companies[found.example], found.distance);
+                found.distance =
+                    neighbourhood.adjust(&self.neighbourhoods[found.example], found.distance);
             }
-            candidates.sort_by(|a, b| a.distance.total_cmp(&b.distance));
         }
+        // Of copies at several sizes, the one of the query's own comes first.
+        let resized = |found: &Candidate| found.size_ratio.ln().abs();
+        candidates.sort_by(|a, b| {
+            a.distance.total_cmp(&b.distance).then(resized(a).total_cmp(&resized(b)))
+        });
         let kept = candidates
             .into_iter()
             .filter(|found| options.allows(found.size_ratio, 1.0))
@@ -61,6 +65,7 @@ impl Fusion {
         Ok(kept
             .map(|Candidate { example, distance, size_ratio }| Match {
                 example: catalogue.examples[example].clone(),
+                index: example,
                 distance,
                 size_ratio,
             })
@@ -77,19 +82,24 @@ impl Fusion {
         let queries = queries(description);
         let wanted = self.options.shortlist.max(options.top);
         // Sizes are sifted first, or examples of other sizes would fill the shortlist.
-        let ranked = if options.size_tolerance.is_some() { self.gauges.len() } else { wanted };
+        let ranked = if options.size_tolerance.is_some() { self.signatures.len() } else { wanted };
         let mut shortlist = gallery.shortlists(&description.summary, ranked)?.concat();
         let slack = if description.kind == ShapeKind::Scan { SCAN_SIZE_SLACK } else { 1.0 };
         shortlist.retain(|&example| {
-            options.allows(self.gauges[example].size / queries[0].gauge.size, slack)
+            options.allows(self.signatures[example].size / queries[0].signature.size, slack)
         });
         shortlist.truncate(wanted);
         // Among thousands of like parts, the short vectors alone could miss a copy.
-        let differences =
-            self.gauges.iter().map(|gauge| queries[0].gauge.difference(gauge)).zip(0..);
+        let differences = self
+            .signatures
+            .iter()
+            .map(|signature| queries[0].signature.difference(signature))
+            .zip(0..);
+        let resized =
+            |example: usize| (self.signatures[example].size / queries[0].signature.size).ln().abs();
         let likeliest = differences
             .filter(|&(difference, _)| difference < 1.0)
-            .min_by(|a, b| a.0.total_cmp(&b.0));
+            .min_by(|a, b| a.0.total_cmp(&b.0).then(resized(a.1).total_cmp(&resized(b.1))));
         shortlist.extend(likeliest.map(|(_, example)| example));
 
         let mut candidates = Vec::new();
@@ -97,7 +107,7 @@ impl Fusion {
             candidates.extend(gallery.compare(query, &shortlist)?.iter().map(|hit| Candidate {
                 example: hit.example,
                 distance: search_metric.distance(&hit.distances),
-                size_ratio: hit.size / query.gauge.size,
+                size_ratio: hit.size / query.signature.size,
             }));
         }
         candidates

@@ -1,9 +1,14 @@
 //! How much each piece of evidence counts, and what a score means. Both are fitted to how the
-//! library's own examples fare when they are held out.
+//! library's own examples, and spoiled copies of them, fare when they are held out.
+
+use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
+use shapevote_geometry::quantile;
+
 use super::compare::FIELDS;
+use crate::describe::Damage;
 
 /// What speaks for one class: minus the distance to its nearest example by each field, and last
 /// the ridge score.
@@ -18,6 +23,9 @@ const RIVALS: usize = 32;
 /// This share of the shapes of known classes is called unknown.
 const FALSE_ALARMS: f32 = 0.025;
 
+/// This share of the stretched copies is beyond what any class holds.
+const OVERSTRETCHED: f32 = 0.25;
+
 /// In logits: the worth of a third of the median distance between examples.
 const FEW_TRIALS_MARGIN: f32 = USUAL_NEAREST / 3.0;
 
@@ -25,16 +33,24 @@ const FEW_TRIALS_MARGIN: f32 = USUAL_NEAREST / 3.0;
 const USUAL_RIDGE: f32 = 8.0;
 const USUAL_NEAREST: f32 = 5.0;
 
+/// Until sparse copies say otherwise, the gap to the strangest widens as the spacing does.
+const USUAL_ALLOWANCE: f32 = 1.0;
+
+/// A copy is sparse from this sparseness on, which is that of a thousand points.
+const SPARSE: f32 = 0.38;
+
 /// What it costs, in nats an example, to move the weights' shares by 1. Near-duplicates flatter
 /// the nearest example when only one is held out, so the data must speak clearly to move them.
 const STIFFNESS: f32 = 4.0;
 
 /// One row of an example, judged without that example.
 pub(super) struct Trial {
-    example: usize,
+    pub(super) example: usize,
     /// For its own class first, if that has another example, and then for its closest rivals.
-    classes: Vec<Evidence>,
-    has_own_class: bool,
+    pub(super) classes: Vec<Evidence>,
+    pub(super) has_own_class: bool,
+    pub(super) damage: Option<Damage>,
+    pub(super) sparseness: f32,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -44,6 +60,8 @@ pub(crate) struct Weights {
     /// The best class's logit for a typical shape of a known class, and for the strangest.
     typical: f32,
     strangest: f32,
+    /// The share by which the gap between those two widens for each unit of a query's sparseness.
+    sparse_allowance: f32,
 }
 
 impl Trial {
@@ -60,6 +78,8 @@ impl Trial {
         Self {
             example,
             has_own_class: own.is_some(),
+            damage: None,
+            sparseness: 0.0,
             classes: own.into_iter().chain(classes.into_iter().take(RIVALS)).collect(),
         }
     }
@@ -77,6 +97,7 @@ impl Weights {
             calibrated: false,
             typical: USUAL_RIDGE - 0.2 * USUAL_NEAREST,
             strangest: USUAL_RIDGE - 0.5 * USUAL_NEAREST,
+            sparse_allowance: USUAL_ALLOWANCE,
         }
     }
 
@@ -85,43 +106,63 @@ impl Weights {
     }
 
     /// 0 for a typical shape of a known class, and above 1 for one that resembles nothing.
-    pub(super) fn novelty(&self, best_logit: f32) -> f32 {
-        (self.typical - best_logit) / (self.typical - self.strangest)
+    pub(super) fn novelty(&self, best_logit: f32, sparseness: f32) -> f32 {
+        let gap = (self.typical - self.strangest) * (1.0 + self.sparse_allowance * sparseness);
+        (self.typical - best_logit) / gap
     }
 
     pub(super) fn is_sound(&self) -> bool {
         let mut values = self.values.iter().chain([&self.typical, &self.strangest]);
-        values.all(|value| value.abs() < 1e9) && self.typical > self.strangest
+        values.all(|value| value.abs() < 1e9)
+            && self.typical > self.strangest
+            && (0.0..1e3).contains(&self.sparse_allowance)
     }
 
     /// Starts from the usual weights, and moves as far as the trials bear out.
     pub(super) fn fitted(mut self, trials: &[Trial]) -> Self {
         let known: Vec<_> = trials.iter().filter(|trial| trial.has_own_class).collect();
-        let examples = known.chunk_by(|a, b| a.example == b.example).count();
+        let is_held_out = |trial: &&Trial| trial.damage.is_none();
+        let held_out = || known.iter().copied().filter(is_held_out);
+        let examples = held_out().map(|trial| trial.example).collect::<HashSet<_>>().len();
         let has_rivals = known.iter().any(|trial| trial.classes.len() > 1);
         // Classes of one example cannot be tried, so they must be the exception.
-        self.calibrated =
-            has_rivals && examples >= FEWEST_TO_CALIBRATE && 2 * known.len() > trials.len();
+        self.calibrated = has_rivals
+            && examples >= FEWEST_TO_CALIBRATE
+            && 2 * held_out().count() > trials.iter().filter(is_held_out).count();
         if has_rivals {
-            self.descend(&known, examples);
+            let tried = known.iter().map(|trial| trial.example).collect::<HashSet<_>>();
+            self.descend(&known, tried.len());
         }
-        let best = |classes: &[Evidence]| {
-            classes.iter().map(|evidence| self.logit(evidence)).reduce(f32::max)
-        };
-        let mut own: Vec<_> = known.iter().filter_map(|trial| best(&trial.classes)).collect();
-        let mut foreign: Vec<_> = trials
+        // A fragment may well be called unknown, so cut copies set no threshold.
+        let (sparse, dense): (Vec<&Trial>, Vec<_>) = (known.iter())
+            .filter(|trial| trial.damage != Some(Damage::Cut))
+            .partition(|trial| trial.damage == Some(Damage::Thinned) && trial.sparseness > SPARSE);
+        let mut own: Vec<_> = dense.iter().filter_map(|trial| self.best(&trial.classes)).collect();
+        let foreign = trials
             .iter()
-            .filter_map(|trial| best(&trial.classes[usize::from(trial.has_own_class)..]))
-            .collect();
+            .filter(is_held_out)
+            .map(|it| &it.classes[usize::from(it.has_own_class)..]);
+        let mut foreign: Vec<_> = foreign.filter_map(|classes| self.best(classes)).collect();
         // Too few trials show no tail. Then a shape must fit better than the classes fit each other.
         let between_classes = quantile(&mut foreign, 0.5).filter(|_| !self.calibrated);
         // The worst of a few trials is not yet the worst that a known class gives.
         let margin = if examples < FEWEST_TO_CALIBRATE { FEW_TRIALS_MARGIN } else { 0.0 };
-        let tail = quantile(&mut own, FALSE_ALARMS).map(|tail| tail - margin);
+        let tail = quantile(&mut own, if examples > 0 { FALSE_ALARMS } else { OVERSTRETCHED })
+            .map(|tail| tail - margin);
         self.strangest =
             tail.into_iter().chain(between_classes).reduce(f32::min).unwrap_or(self.strangest);
         self.typical = quantile(&mut own, 0.5).unwrap_or(f32::MIN).max(self.strangest + 1.0);
+        let needed = |trial: &&Trial| {
+            Some((self.novelty(self.best(&trial.classes)?, 0.0) - 1.0) / trial.sparseness)
+        };
+        let mut needed: Vec<_> = sparse.iter().filter_map(needed).collect();
+        let allowance = quantile(&mut needed, 1.0 - FALSE_ALARMS);
+        self.sparse_allowance = allowance.map_or(USUAL_ALLOWANCE, |it| it.clamp(0.0, 10.0));
         self
+    }
+
+    fn best(&self, classes: &[Evidence]) -> Option<f32> {
+        classes.iter().map(|evidence| self.logit(evidence)).reduce(f32::max)
     }
 
     /// Coordinate descent on the log loss, by factors, so that no weight turns negative.
@@ -169,9 +210,4 @@ impl Weights {
             }
         }
     }
-}
-
-pub(super) fn quantile(values: &mut [f32], share: f32) -> Option<f32> {
-    let rank = (values.len().checked_sub(1)? as f32 * share) as usize;
-    Some(*values.select_nth_unstable_by(rank, f32::total_cmp).1)
 }

@@ -48,6 +48,13 @@ pub(crate) struct Block {
     pub(super) checksum: u32,
 }
 
+/// By length and checksum, so that nothing is read.
+impl PartialEq for Block {
+    fn eq(&self, other: &Self) -> bool {
+        (self.len, self.checksum) == (other.len, other.checksum)
+    }
+}
+
 impl Block {
     pub(crate) fn of<T: Pod>(values: &[T]) -> Self {
         const { assert!(cfg!(target_endian = "little"), "saved libraries are little-endian") };

@@ -67,3 +67,16 @@ fn a_file_added_again_without_a_label_keeps_its_own() {
     trainer.add([Example::new("nut-0", Family::Nut.member(1))]).unwrap();
     assert_eq!(trainer.fit().unwrap().labels(), ["nut"]);
 }
+
+#[test]
+fn one_more_example_in_a_large_library_counts_at_once() {
+    let library = Library::train(examples(&[Family::Bolt, Family::Nut], 25)).unwrap();
+    let mut trainer = library.edit().unwrap();
+    trainer.add([example(Family::Bolt, 99).with_label("nut")]).unwrap();
+    let grown = Library::from_bytes(trainer.fit().unwrap().to_bytes().unwrap()).unwrap();
+    let label = |library: &Library, seed| {
+        library.classify(&Family::Bolt.member(seed).into()).unwrap().label
+    };
+    assert_eq!([label(&library, 99), label(&grown, 99), label(&grown, 3)], ["bolt", "nut", "bolt"]);
+    assert_eq!(grown.search(&Family::Bolt.member(99).into(), 1).unwrap()[0].index, 50);
+}

@@ -2,8 +2,11 @@
 
 mod classify;
 mod editing;
+mod formats;
 mod saving;
+mod scans;
 mod search;
+mod syncing;
 
 use std::sync::LazyLock;
 

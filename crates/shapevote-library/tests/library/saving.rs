@@ -1,16 +1,12 @@
-use std::path::Path;
-
 use shapevote_eval::Family;
 use shapevote_geometry::Shape;
 use shapevote_library::{Error, Library};
 
+use crate::formats::fixture;
 use crate::{LIBRARY, example, examples, scan};
 
-const FIXTURES: [&str; 2] = ["version-1-default.shapes", "version-1-seib2015.shapes"];
-
-fn fixture(name: &str) -> std::path::PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
-}
+const FIXTURES: [&str; 3] =
+    ["version-1-default.shapes", "version-1-seib2015.shapes", "version-2-default.shapes"];
 
 #[test]
 fn a_saved_library_gives_the_same_answers_and_can_be_saved_over_itself() {
@@ -19,28 +15,11 @@ fn a_saved_library_gives_the_same_answers_and_can_be_saved_over_itself() {
     LIBRARY.save(&path).unwrap();
     let opened = Library::open(&path).unwrap();
     opened.save(&path).unwrap();
-    assert!(std::fs::read(&path).unwrap() == LIBRARY.to_bytes().unwrap());
+    assert!(Library::open(&path).unwrap().to_bytes().unwrap() == LIBRARY.to_bytes().unwrap());
     for shape in [Shape::from(Family::Gear.member(30)), scan(&Family::Gear.member(30), 0).into()] {
         assert_eq!(opened.classify(&shape).unwrap(), LIBRARY.classify(&shape).unwrap());
         assert_eq!(opened.search(&shape, 9).unwrap(), LIBRARY.search(&shape, 9).unwrap());
     }
-}
-
-/// They hold member 0 of three families. These files are never made again: a release that
-/// describes shapes differently must still recognise the same parts with them.
-#[test]
-fn libraries_of_every_format_version_open_and_recognise() {
-    for name in FIXTURES {
-        let library = Library::open(fixture(name)).unwrap();
-        assert_eq!(library.labels(), ["bolt", "bracket", "link"]);
-        for family in [Family::Bolt, Family::Bracket, Family::Link] {
-            assert_eq!(library.classify(&family.member(0).into()).unwrap().label, family.name());
-        }
-        assert_eq!(library.edit().unwrap().fit().unwrap().examples(), library.examples());
-    }
-    let library = Library::open(fixture(FIXTURES[0])).unwrap();
-    assert!(library.search(&Family::Bolt.member(0).into(), 1).unwrap()[0].distance < 0.02);
-    assert_eq!(library.classify(&scan(&Family::Bolt.member(0), 0).into()).unwrap().label, "bolt");
 }
 
 #[test]
@@ -63,10 +42,10 @@ fn any_changed_byte_or_cut_is_refused() {
 #[test]
 fn newer_and_foreign_files_are_refused_by_name() {
     let mut bytes = std::fs::read(fixture(FIXTURES[0])).unwrap();
-    bytes[8] = 2;
+    bytes[8] = 3;
     assert!(matches!(
         Library::from_bytes(bytes),
-        Err(Error::UnknownVersion { found: 2, newest: 1 })
+        Err(Error::UnknownVersion { found: 3, newest: 2 })
     ));
     let error = Library::open(concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml")).unwrap_err();
     assert!(error.to_string().contains("Cargo.toml: it is not a shapevote library"));

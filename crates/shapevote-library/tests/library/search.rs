@@ -88,3 +88,12 @@ fn embeddings_have_unit_length_and_are_nearest_within_a_family() {
         1
     );
 }
+
+#[test]
+fn of_copies_at_several_sizes_the_true_one_comes_first() {
+    let scaled = |scale: f64| Family::Nut.member(0).transformed(&pose(3), scale).unwrap();
+    let library =
+        Library::train([0.5, 25.4, 1.0, 3.0].map(|it| Example::new(it.to_string(), scaled(it))))
+            .unwrap();
+    assert_eq!(library.search(&Family::Nut.member(0).into(), 4).unwrap()[0].example.name, "1");
+}

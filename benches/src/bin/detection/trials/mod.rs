@@ -84,11 +84,20 @@ const STRIDE: u64 = 17;
 
 /// The trial that `seed` picks, always the same one. `data` is the folder of the data sets.
 pub(crate) fn trial(data: &Path, seed: u64) -> Result<Trial> {
-    let slots: Vec<_> = KINDS.iter().flat_map(|kind| (0..kind.1).map(move |_| kind)).collect();
-    let total = slots.len() as u64;
-    let &(kind, _, build) = slots[(seed % total * STRIDE % total) as usize];
+    let (kind, _, build) = kind_of(seed);
     let dice = &mut Dice::new(seed);
     build(data, dice)
         .and_then(|setup| delivery::deliver(kind, setup, dice))
         .with_context(|| format!("trial {seed}, of the kind {kind}"))
+}
+
+/// Whether the seed's trial is of furniture that holds none of its models.
+pub(crate) fn is_empty(seed: u64) -> bool {
+    kind_of(seed).0 == "empty"
+}
+
+fn kind_of(seed: u64) -> (&'static str, u64, Build) {
+    let slots: Vec<_> = KINDS.iter().flat_map(|kind| (0..kind.1).map(move |_| kind)).collect();
+    let total = slots.len() as u64;
+    *slots[(seed % total * STRIDE % total) as usize]
 }

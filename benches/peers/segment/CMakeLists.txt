@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.16)
+project(pcl_segment C CXX)
+set(CMAKE_BUILD_TYPE Release)
+find_package(PCL REQUIRED COMPONENTS segmentation)
+add_executable(pcl_segment pcl_segment.cpp)
+target_link_libraries(pcl_segment pcl_segmentation pcl_search pcl_kdtree pcl_common)
