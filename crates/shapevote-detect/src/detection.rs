@@ -38,7 +38,7 @@ pub struct Detection {
     pub ambiguous: bool,
     /// The other models that fit these points equally well, best first.
     pub alternatives: Vec<Alternative>,
-    /// The motions that the visible surface does not resist, those of the symmetry included.
+    /// The motions that the visible surface and edges do not resist, those of the symmetry included.
     pub unconstrained: Vec<FreeMotion>,
     /// The measures that the score comes from.
     pub evidence: Evidence,

@@ -246,7 +246,7 @@ impl Detector {
     }
 
     /// The usable models' diameters, in the scene's unit.
-    pub(crate) fn sizes(&self) -> impl Iterator<Item = f64> {
+    pub(crate) fn diameters(&self) -> impl Iterator<Item = f64> {
         self.models.iter().map(|model| f64::from(model.diameter) * self.unit)
     }
 

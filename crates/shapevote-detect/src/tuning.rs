@@ -1,7 +1,8 @@
 //! The constants that steer the search: how finely it looks, and how long.
 //!
 //! They trade time against the chance that a true pose is tested; the fitted score decides what is
-//! reported. Lengths are in sizes: a chunky model's diameter, and less for a thin one.
+//! reported. Lengths are in sizes unless they say otherwise: a chunky model's diameter, and less for
+//! a thin one.
 
 // The scan as surfels.
 
@@ -65,7 +66,7 @@ pub(crate) const MOST_TEST_FACTOR: f32 = 8.0;
 /// Where a model has been found, more are likely: each instance adds this many tests.
 pub(crate) const TESTS_PER_INSTANCE: usize = 3;
 /// A hypothesis is passed over if two better ones both explain this percentage of its points.
-pub(crate) const MOST_WORN: usize = 70;
+pub(crate) const MOST_EXPLAINED_PERCENT: usize = 70;
 /// Poses this near each other are one hypothesis.
 pub(crate) const SAME_POSE: f32 = 0.04;
 /// Poses this far apart are different answers.
@@ -104,9 +105,9 @@ pub(crate) const MOST_SHARED: f32 = 0.2;
 pub(crate) const MOST_INSIDE: f32 = 0.2;
 /// A candidate that would score this much amid others of its kind keeps its points from voting.
 pub(crate) const PROMISING: f64 = 0.9;
-/// Likely rivals tie within this many times the chance difference of two poses of one model, since
-/// other models are rendered on other pixels.
-pub(crate) const TIE_DOUBTS: f32 = 4.0;
+/// Two likely poses tie if what they explain differs by less than this many deviations of the noise
+/// in that measure. It is wide, since different models are rendered on different pixels.
+pub(crate) const TIE_DEVIATIONS: f32 = 4.0;
 /// And if the one is at most this many times as likely as the other.
 pub(crate) const TIE_ODDS: f64 = 10.0;
 /// Rejected candidates that are reported for each model.

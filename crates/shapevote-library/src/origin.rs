@@ -1,6 +1,6 @@
 //! Where examples came from, and whether their files are still what they were.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -42,8 +42,8 @@ pub(crate) struct FollowedSet {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Sets {
     pub(crate) followed: Vec<FollowedSet>,
-    /// Files that the user took out of the library, and that are not to come back.
-    pub(crate) removed: BTreeSet<PathBuf>,
+    /// Files and whole sets that the user took out of the library, and that are not to come back.
+    pub(crate) removed: BTreeMap<PathBuf, Option<Digest>>,
 }
 
 /// A file's length, and the XXH3 hash of its bytes.

@@ -102,12 +102,8 @@ impl Roster {
         let gone = alike.clone().filter(|it| is_gone(it.1)).min_by_key(|it| !is_namesake(it.1));
         let moved =
             gone.or_else(|| undigested.find(|it| is_gone(it.1))).map(|it| (it.0, Relation::Moved));
-        let copy = || alike.clone().find(|it| is_namesake(it.1));
-        moved.or_else(|| {
-            copy().map(|(number, info)| {
-                (number, info.staleness().map_or(Relation::Copied, |_| Relation::Moved))
-            })
-        })
+        let copy = || alike.clone().find(|it| is_namesake(it.1) && it.1.staleness().is_none());
+        moved.or_else(|| Some((copy()?.0, Relation::Copied)))
     }
 }
 

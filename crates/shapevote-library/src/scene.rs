@@ -40,7 +40,7 @@ impl Library {
         let heaps = heaps(&pieces).into_par_iter().map(|heap| self.grouped(&heap, &pieces));
         let groups = heaps.collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
         let mut objects: Vec<_> = groups.map(|group| group.found).collect();
-        objects.sort_by_key(|found| std::cmp::Reverse(found.object.indices.len()));
+        objects.sort_by_key(|found| std::cmp::Reverse(points(&found.object)));
         Ok(objects)
     }
 
@@ -70,7 +70,7 @@ impl Library {
         let gain = |group: &Group| {
             let apart = alone.iter().filter(|it| group.pieces.contains(&it.pieces[0]));
             let strangeness =
-                |it: &Group| it.found.classification.novelty * it.found.object.indices.len() as f32;
+                |it: &Group| it.found.classification.novelty * points(&it.found.object) as f32;
             apart.map(strangeness).sum::<f32>() - strangeness(group)
         };
         let known = joined.into_iter().filter(|group| !group.found.classification.unknown);
@@ -102,4 +102,9 @@ fn heaps(pieces: &[Object]) -> Vec<Vec<usize>> {
         heaps.extend((!heap.is_empty()).then_some(heap));
     }
     heaps
+}
+
+/// Of a mesh, those that were sampled: an object may lie between its vertices.
+fn points(object: &Object) -> usize {
+    if let Shape::Cloud(cloud) = &object.shape { cloud.len() } else { 0 }
 }

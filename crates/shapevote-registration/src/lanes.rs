@@ -57,13 +57,6 @@ impl<S: Simd> Vectors<S> {
         Self([vector.x.simd_into(simd), vector.y.simd_into(simd), vector.z.simd_into(simd)])
     }
 
-    /// The vectors as a block.
-    #[inline(always)]
-    pub fn store(self) -> PointBlock {
-        let [x, y, z] = self.0;
-        PointBlock([x.into(), y.into(), z.into()])
-    }
-
     /// The differences, lane by lane.
     #[inline(always)]
     pub fn minus(self, other: Self) -> Self {

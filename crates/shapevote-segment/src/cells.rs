@@ -15,7 +15,10 @@ const SPACINGS: f32 = 4.0;
 
 /// Cells grow by this factor, at most so many times, while their normals are mostly noise.
 const GROWTH: f32 = 1.5;
-const MOST_GROWTHS: usize = 4;
+const MOST_GROWTHS: usize = 3;
+
+/// Their scatter must then fall by that factor, within this one.
+const LEEWAY: f32 = 1.1;
 
 /// In radians: on the smoother part of a scan, neighbouring normals may differ by this much.
 const MOST_SCATTER: f32 = 0.1;
@@ -30,6 +33,8 @@ pub(crate) struct Cells {
     perspective: Option<Perspective>,
     /// A cell's side; under a perspective, at a depth of 1.
     side: f32,
+    /// The same in point spacings.
+    pub(crate) spacings: f32,
 }
 
 /// A camera's points lie the farther apart the farther away they are, and so do its errors.
@@ -74,14 +79,18 @@ impl Cells {
             let place = |at: usize| Some(perspective.map_or(points[at], |it| it.warp(&points[at])));
             let grid = VoxelGrid::new(points.len(), side, place);
             let patches = Patches::new(&grid, |index| points[index as usize], sensor);
-            Self { grid, patches, perspective, side }
+            Self { grid, patches, perspective, side, spacings: side / spacing }
         };
         let mut cells = spacing.is_normal().then(|| with_side(SPACINGS * spacing))?;
         for _ in 0..MOST_GROWTHS {
-            if cells.scatter() <= MOST_SCATTER {
+            let scatter = cells.scatter();
+            let coarser = (scatter > MOST_SCATTER).then(|| with_side(GROWTH * cells.side));
+            // Noise averages out in larger cells, and clutter does not.
+            let Some(coarser) = coarser.filter(|it| it.scatter() * GROWTH < scatter * LEEWAY)
+            else {
                 break;
-            }
-            cells = with_side(GROWTH * cells.side);
+            };
+            cells = coarser;
         }
         Some(cells)
     }

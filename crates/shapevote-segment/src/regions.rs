@@ -14,8 +14,8 @@ use crate::supports::Support;
 /// A short boundary says little, so each starts with this many links that cost as much as a seam.
 const DOUBT: f32 = 4.0;
 
-/// With fewer cells, a piece that touches another is part of it.
-const FRAGMENT: u32 = 80;
+/// With less area, in squared point spacings, a piece that touches another is part of it.
+const FRAGMENT: f32 = 1280.0;
 
 /// With fewer points, a thing that stands alone is noise, or the rest of a face that was seen edge-on.
 const FEWEST_POINTS: usize = 80;
@@ -46,7 +46,9 @@ pub(crate) fn regions(
     for most in [0.7, 1.0] {
         clusters.merge(|link, _| Some(mean(link)).filter(|&cost| cost < most));
     }
-    clusters.merge(|link, size| (size < FRAGMENT).then(|| mean(link) / link.count.sqrt()));
+    clusters.merge(|link, size| {
+        (size as f32 * cells.spacings.powi(2) < FRAGMENT).then(|| mean(link) / link.count.sqrt())
+    });
     let objects = |clusters: &Clusters| {
         let mut groups = clusters.groups();
         groups

@@ -48,6 +48,8 @@ pub struct SupportPlane {
     pub centre: Point3<f64>,
     /// Its unit normal, toward the sensor or, with none, toward the objects.
     pub normal: Vector3<f64>,
+    /// About how much of the scan it is, from 0 to 1.
+    pub share: f32,
 }
 
 /// Takes the support planes out of a scan, and cuts the rest into objects, also where they touch or
@@ -101,9 +103,10 @@ pub fn segment(scene: &Shape) -> Result<Segmentation, Error> {
     if let Shape::Mesh(mesh) = scene {
         index_vertices(&mut objects, mesh, &cloud);
     }
-    let plane = |Support { plane, .. }: &Support| SupportPlane {
+    let plane = |Support { plane, share, .. }: &Support| SupportPlane {
         centre: cloud.to_world(&plane.position),
         normal: plane.normal.cast(),
+        share: *share,
     };
     Ok(Segmentation { objects, planes: supports.iter().map(plane).collect() })
 }

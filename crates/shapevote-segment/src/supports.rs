@@ -1,6 +1,6 @@
 //! The planes that things stand on or against: tables, floors and walls.
 
-use nalgebra::Point3;
+use nalgebra::{Matrix3, Point3};
 use shapevote_geometry::{Surfel, quantile, stratified_indices};
 
 use crate::cells::Cells;
@@ -9,6 +9,9 @@ use crate::planes::Planes;
 /// A support has this share of the scan's cells, and spans this share of its width.
 const LEAST_SHARE: f32 = 0.04;
 const LEAST_SPAN: f32 = 0.5;
+
+/// A flat strip, such as a facet of a shaft, is narrower than this share of its length.
+const LEAST_BREADTH: f32 = 0.2;
 
 /// A plane with nothing in front of it is an object's face, unless it is this much of the scan.
 const BARE: f32 = 0.8;
@@ -27,6 +30,8 @@ pub(crate) struct Support {
     pub(crate) plane: Surfel,
     /// In cells.
     thickness: f32,
+    /// Of the scan's cells.
+    pub(crate) share: f32,
 }
 
 impl Support {
@@ -35,16 +40,27 @@ impl Support {
         self.plane.height_of(place) / (self.thickness * cells.side_at(place))
     }
 
+    /// None if the region is a mere strip.
     fn of(region: &[u32], cells: &Cells) -> Option<Self> {
         let sample: Vec<_> = stratified_indices(region.len(), 1024).map(|at| region[at]).collect();
         let places = || sample.iter().map(|&cell| cells.surfel(cell).position);
         let (mut plane, _) = Surfel::fit(places())?;
         plane.normal *= plane.normal.dot(&cells.surfel(sample[sample.len() / 2]).normal).signum();
+        let offsets = places().map(|place| (place - plane.position).cast::<f64>());
+        let scatter: Matrix3<f64> = offsets.map(|offset| offset * offset.transpose()).sum();
+        let spreads = scatter.try_symmetric_eigen(1e-12, 200)?.eigenvalues;
+        if spreads.sum() - spreads.max() < f64::from(LEAST_BREADTH).powi(2) * spreads.max() {
+            return None;
+        }
         let mut errors: Vec<_> =
             places().map(|place| plane.height_of(&place).abs() / cells.side_at(&place)).collect();
         // Two thirds of normal errors are within one deviation.
         let deviation = quantile(&mut errors, 0.68)?;
-        Some(Self { plane, thickness: (DEVIATIONS * deviation).max(LEAST_THICKNESS) })
+        Some(Self {
+            plane,
+            thickness: (DEVIATIONS * deviation).max(LEAST_THICKNESS),
+            share: region.len() as f32 / cells.len() as f32,
+        })
     }
 }
 

@@ -156,9 +156,11 @@ struct Named {
 impl Report for SceneAnswer {
     fn table(&self) -> Table {
         let rows = self.objects.iter().map(|Named { answer, place }| {
-            let remark = if answer.unknown { "unknown" } else { "" };
+            let remarks = [(answer.unknown, "unknown"), (!answer.calibrated, "uncalibrated")];
+            let remarks: Vec<_> =
+                remarks.into_iter().filter_map(|(applies, it)| applies.then_some(it)).collect();
             let first = [answer.label.clone(), format!("{:.2}", answer.score)];
-            first.into_iter().chain(place.cells()).chain([remark.into()])
+            first.into_iter().chain(place.cells()).chain([remarks.join("; ")])
         });
         Table::new(["label", "score"].into_iter().chain(Place::HEADINGS).chain(["remarks"]))
             .rows(rows)

@@ -50,7 +50,8 @@ enum Preset {
 /// Add examples to a library, without describing its others again
 #[derive(clap::Args)]
 #[command(
-    after_help = "A file that the library already has, also as moved or copied, is described anew and keeps its label.
+    after_help = "A file that the library already has, also as moved or copied, is described anew.
+It keeps its label, unless --label or a CSV gives another.
 
 Examples:
   shapevote add parts.shapes more-parts
@@ -63,7 +64,7 @@ pub(crate) struct Add {
     /// Shape files, or folders or CSVs as for `train`
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Give all the new examples this label
+    /// Give all these files this label, also those that the library has
     #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     label: Option<String>,
     #[command(flatten)]

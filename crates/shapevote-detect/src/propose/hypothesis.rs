@@ -6,7 +6,9 @@ use shapevote_registration::stages::{Batch, Motion, Sides, Surfel, some_of};
 
 use super::cluster::cluster;
 use crate::model::{Vote, Voters};
-use crate::tuning::{MOST_WORN, ROUGH_GATES, ROUGH_POINTS, ROUGH_TOLERANCE, SAME_POSE};
+use crate::tuning::{
+    MOST_EXPLAINED_PERCENT, ROUGH_GATES, ROUGH_POINTS, ROUGH_TOLERANCE, SAME_POSE,
+};
 use crate::verify::Verifier;
 
 /// A pose after the rough ICP.
@@ -97,7 +99,9 @@ pub(crate) fn shortlist(
         let is_tested = |other: &Isometry3<f32>| verifier.model.poses_agree(other, pose, SAME_POSE);
         if chosen.len() == budget {
             break;
-        } else if 100 * worn < MOST_WORN * inliers.len() && !tested.iter().any(is_tested) {
+        } else if 100 * worn < MOST_EXPLAINED_PERCENT * inliers.len()
+            && !tested.iter().any(is_tested)
+        {
             inliers
                 .iter()
                 .for_each(|&index| uses[index as usize] = uses[index as usize].saturating_add(1));

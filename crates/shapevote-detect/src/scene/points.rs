@@ -52,7 +52,7 @@ impl<'a> Points<'a> {
             Shape::Mesh(mesh) => obstacle_in_mesh(size, mesh, shape, extent.across),
             Shape::Cloud(_) | Shape::Depth(_) => extent.obstacle(size, shape, || *finest),
         };
-        let causes: Vec<_> = detector.sizes().map(obstacle).collect();
+        let causes: Vec<_> = detector.diameters().map(obstacle).collect();
         check_units(&causes, &extent, detector)?;
         let (unusable, searchable) = (detector.unusable(), vec![true; causes.len()]);
         let mut points = Self { cloud, sensor, extent, unusable, searchable };
@@ -121,12 +121,12 @@ fn obstacle_in_mesh(size: f64, mesh: &Mesh, shape: &Shape, across: f32) -> Optio
 /// Samples a mesh for the smallest model that it is not too large for.
 fn sample(mesh: &Mesh, shape: &Shape, detector: &Detector) -> Result<PointCloud, Error> {
     let limit = SPAREST * MOST_MESH_POINTS;
-    let counts: Vec<_> = detector.sizes().map(|size| points_needed(mesh, size)).collect();
+    let counts: Vec<_> = detector.diameters().map(|size| points_needed(mesh, size)).collect();
     let Some(count) = counts.iter().copied().filter(|&count| count <= limit).reduce(f64::max)
     else {
         let across = diameter(mesh.vertices());
         let causes: Vec<_> =
-            detector.sizes().map(|size| obstacle_in_mesh(size, mesh, shape, across)).collect();
+            detector.diameters().map(|size| obstacle_in_mesh(size, mesh, shape, across)).collect();
         check_units(&causes, &finest_extent(mesh, across), detector)?;
         let found = counts.into_iter().fold(f64::INFINITY, f64::min) as usize;
         let (what, limit) = ("points on the scene's surface", limit as usize);

@@ -15,10 +15,10 @@ const BATCH: usize = 128;
 const RATE: f32 = 0.01;
 
 /// The share of each weight that is taken off a step, for each unit of the rate.
-const DECAY: f32 = 0.07;
+const DECAY: f32 = 0.04;
 
 /// Inputs are jittered by this many deviations, so that no one term is trusted too finely.
-const JITTER: f32 = 0.2;
+const JITTER: f32 = 0.15;
 
 /// A pose whose truth is known.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -142,7 +142,7 @@ terms! {
     edge_fit: For(TooLittleSeen), 0.1;
     /// The same with three times the allowance.
     rough_edge_fit: For(TooLittleSeen), 0.1;
-    /// What that lacks of 1 where the outline is not hidden.
+    /// One less that fit, over the part of the outline that is not hidden.
     edge_misfit: Against(SurfaceGoesOn), 0.1;
     /// The share that is hidden.
     hidden_outline: Context, 0.15;

@@ -9,7 +9,7 @@ use crate::model::Model;
 use crate::options::LIKELY;
 use crate::scene::Scene;
 use crate::score::{ScoreModel, Terms};
-use crate::tuning::{PROMISING, TIE_DOUBTS, TIE_ODDS};
+use crate::tuning::{PROMISING, TIE_DEVIATIONS, TIE_ODDS};
 use crate::verify::{Candidate, Verifier};
 
 const NOBODY: u32 = u32::MAX;
@@ -225,7 +225,7 @@ impl<'a> Selection<'a> {
             return Vec::new();
         };
         let least = self.entrants[entrant].best_case.balance
-            - TIE_DOUBTS * self.candidates[chosen].comparison.doubt();
+            - TIE_DEVIATIONS * self.candidates[chosen].comparison.doubt();
         let mut ties: Vec<_> =
             self.rivals[entrant].iter().map(|&rival| &self.entrants[rival]).collect();
         let odds = |score: f64| (score.recip() - 1.0).recip();

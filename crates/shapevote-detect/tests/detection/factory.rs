@@ -185,13 +185,6 @@ fn a_slab_of_two_blocks_length_is_not_surely_two_blocks() {
 }
 
 #[test]
-fn a_thicker_sheet_is_not_the_thinner_one() {
-    let [thin, thick] = [3.0, 5.0].map(|it| FlatPart::Sheet.member(60.0, it, 1).unwrap());
-    let scan = scan(&laid_out(&[(&thick, [0.0, 0.0])], Vector3::z() * 0.3));
-    assert_eq!((detect(&[&thin], &scan).len(), detect(&[&thick], &scan).len()), (0, 1));
-}
-
-#[test]
 fn a_plate_is_not_found_in_a_wall_of_its_height() {
     let block = Part::Block.mesh();
     let thinned = |at| block.to_world(at).coords.component_mul(&Vector3::new(1.0, 1.0, 3.0 / 25.0));

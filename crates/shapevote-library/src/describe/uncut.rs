@@ -18,19 +18,21 @@ const MARGIN: f32 = 0.03;
 const CUT_OFF: f32 = 0.15;
 const FULL: f32 = 0.9;
 
+/// Planes that are less of a scan are an object's faces.
+const LEAST_SUPPORT: f32 = 0.35;
+
 pub(crate) fn is_uncut(shape: &Shape, subject: &Subject) -> Result<bool, Error> {
     let is_wide = subject.eyes.iter().any(|eye| eye.coords.norm() < WIDE);
+    let objects_on_supports = || {
+        let found = segment(shape)?;
+        let share: f32 = found.planes.iter().map(|plane| plane.share).sum();
+        Ok::<_, Error>((share > LEAST_SUPPORT).then_some(found.objects.len()))
+    };
     Ok(match shape {
-        Shape::Depth(image) => match border_share(image) {
-            share if share > if is_wide { CUT_OFF } else { FULL } => true,
-            // One thing on a plane that is seen whole may be a flange's hub.
-            _ => {
-                is_wide
-                    && Some(segment(shape)?)
-                        .is_some_and(|it| !it.planes.is_empty() && it.objects.len() > 1)
-            }
-        },
-        _ => is_wide && !segment(shape)?.planes.is_empty(),
+        Shape::Depth(image) if border_share(image) > if is_wide { CUT_OFF } else { FULL } => true,
+        // One thing on a plane that is seen whole may be a flange's hub.
+        Shape::Depth(_) => is_wide && objects_on_supports()? > Some(1),
+        _ => is_wide && objects_on_supports()?.is_some(),
     })
 }
 

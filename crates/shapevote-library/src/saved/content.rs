@@ -51,7 +51,7 @@ pub(super) enum SavedKind {
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct SavedSets {
     followed: Vec<SavedSet>,
-    removed: Vec<SavedPath>,
+    removed: Vec<(SavedPath, Option<[u64; 3]>)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -112,9 +112,7 @@ impl From<&ExampleInfo> for SavedExample {
             label: info.label.clone(),
             kind: info.kind.into(),
             is_kind_stated: info.is_kind_stated,
-            digest: origin
-                .and_then(|it| it.digest)
-                .map(|it| [it.len, it.hash as u64, (it.hash >> 64) as u64]),
+            digest: origin.and_then(|it| it.digest).map(words),
             listing: origin.and_then(|it| it.listing.clone()).map(|it| (it.set, it.label)),
         }
     }
@@ -122,10 +120,6 @@ impl From<&ExampleInfo> for SavedExample {
 
 impl From<SavedExample> for ExampleInfo {
     fn from(saved: SavedExample) -> Self {
-        let digest = |[len, low, high]: [u64; 3]| Digest {
-            len,
-            hash: u128::from(high) << 64 | u128::from(low),
-        };
         let origin = saved.file.map(|path| Origin {
             path: path.into_path(),
             digest: saved.digest.map(digest),
@@ -146,7 +140,11 @@ impl From<&Sets> for SavedSets {
             label: label.clone(),
             kind: kind.map(Into::into),
         };
-        let removed = sets.removed.iter().map(|path| path.as_path().into()).collect();
+        let removed = sets
+            .removed
+            .iter()
+            .map(|(path, digest)| (path.as_path().into(), digest.map(words)))
+            .collect();
         Self { followed: sets.followed.iter().map(saved).collect(), removed }
     }
 }
@@ -159,7 +157,19 @@ impl From<SavedSets> for Sets {
             label,
             kind: kind.map(Into::into),
         };
-        let removed = saved.removed.into_iter().map(SavedPath::into_path).collect();
+        let removed = saved
+            .removed
+            .into_iter()
+            .map(|(path, words)| (path.into_path(), words.map(digest)))
+            .collect();
         Self { followed: saved.followed.into_iter().map(set).collect(), removed }
     }
+}
+
+fn words(Digest { len, hash }: Digest) -> [u64; 3] {
+    [len, hash as u64, (hash >> 64) as u64]
+}
+
+fn digest([len, low, high]: [u64; 3]) -> Digest {
+    Digest { len, hash: u128::from(high) << 64 | u128::from(low) }
 }

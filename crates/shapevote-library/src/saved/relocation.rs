@@ -44,7 +44,7 @@ pub(super) fn relocate(examples: &mut [ExampleInfo], sets: &mut Sets, old: &Path
         }
         set.path = there;
     }
-    sets.removed = sets.removed.iter().map(|path| relocated(path)).collect();
+    sets.removed = sets.removed.iter().map(|(path, digest)| (relocated(path), *digest)).collect();
     for example in examples {
         let Some(origin) = &example.origin else { continue };
         // A file that was deleted from a copy of its set is not the one in the original.

@@ -5,7 +5,7 @@ mod sync;
 use std::collections::HashMap;
 use std::fmt;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use shapevote_geometry::ProgressCallback;
@@ -186,12 +186,21 @@ impl Trainer {
 
     /// Gives its place among the followed sets. What is said of `example` holds for its later files.
     fn follow_as(&mut self, set: &Path, example: Option<&Example>) -> Result<usize, Error> {
-        let (followed, path): (_, PathBuf) = (&mut self.sets.followed, located(set)?);
-        let (label, kind) = example.map_or((None, None), |it| (it.label.clone(), it.kind));
-        Ok(followed.iter().position(|it| it.path == path).unwrap_or_else(|| {
-            followed.push(FollowedSet { name: set.to_string_lossy().into(), path, label, kind });
+        let (followed, path) = (&mut self.sets.followed, located(set)?);
+        self.sets.removed.remove(&path);
+        let place = followed.iter().position(|it| it.path == path).unwrap_or_else(|| {
+            followed.push(FollowedSet {
+                name: set.to_string_lossy().into(),
+                path,
+                label: None,
+                kind: None,
+            });
             followed.len() - 1
-        }))
+        });
+        if let Some(example) = example {
+            (followed[place].label, followed[place].kind) = (example.label.clone(), example.kind);
+        }
+        Ok(place)
     }
 
     /// How many examples it holds.

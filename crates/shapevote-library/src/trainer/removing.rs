@@ -20,9 +20,13 @@ impl Trainer {
             .ok_or_else(|| Error::NoSuchExample(name.into_owned()))
     }
 
-    /// Takes out the examples whose files are or were in a folder, and gives them.
+    /// Takes out the examples whose files are or were in a folder, and gives them. If it was
+    /// followed, it no longer is.
     pub fn remove_folder(&mut self, folder: impl AsRef<Path>) -> Vec<ExampleInfo> {
         let Ok(folder) = located(folder.as_ref()) else { return Vec::new() };
+        if self.sets.followed.iter().any(|set| set.path == folder) && folder.is_dir() {
+            self.sets.removed.insert(folder.clone(), None);
+        }
         let is_inside = |info: &ExampleInfo| {
             info.path().and_then(Path::parent).is_some_and(|path| path.starts_with(&folder))
         };
@@ -46,7 +50,7 @@ impl Trainer {
     fn take_out(&mut self, number: usize) -> Option<ExampleInfo> {
         self.learned.remove(&number);
         let info = self.roster.take(number)?;
-        self.sets.removed.extend(info.path().map(Path::to_owned));
+        self.sets.removed.extend(info.origin.clone().map(|origin| (origin.path, origin.digest)));
         Some(info)
     }
 }

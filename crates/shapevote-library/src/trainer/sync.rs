@@ -37,10 +37,21 @@ pub struct Changes {
 struct Survey {
     /// Each file's place, name and listing; a file in several sets is that of the first.
     files: Vec<(PathBuf, String, Listing)>,
+    digests: HashMap<PathBuf, Option<Digest>>,
     /// The sets that could be listed.
     readable: HashSet<usize>,
     /// The files that any of them holds, whether it takes them for shapes or not.
     held: HashSet<PathBuf>,
+}
+
+impl Survey {
+    /// A listed file is not read again.
+    fn staleness(&self, info: &ExampleInfo) -> Option<Staleness> {
+        let origin = info.origin.as_ref()?;
+        let is_fresh =
+            origin.digest.is_some() && self.digests.get(&origin.path) == Some(&origin.digest);
+        if is_fresh { None } else { origin.staleness() }
+    }
 }
 
 type OnFailure<'a> = &'a mut dyn FnMut(&str, Error) -> Result<(), Error>;
@@ -49,7 +60,7 @@ impl Trainer {
     /// Follows the files that were added, changed, moved and deleted, and describes only what is new.
     ///
     /// New files are looked for in the folders and manifests that examples were taken from. A file that
-    /// was moved to another subfolder gets its label. Examples in memory stay as they are, and so do
+    /// was moved to another subfolder of its set gets its label. Examples in memory stay as they are, and so do
     /// those whose whole folder is gone, as a drive that is not mounted is. It reads every file once.
     ///
     /// Fails at the first file that cannot be used, and names it.
@@ -68,7 +79,7 @@ impl Trainer {
         mut on_failure: impl FnMut(&str, Error) -> Result<(), Error>,
     ) -> Result<Changes, Error> {
         let (survey, mut changes) = (self.survey(options, &mut on_failure)?, Changes::default());
-        self.sets.removed.retain(|path| path.exists() || !is_folder_there(path));
+        self.follow_renumbering(&survey, &mut changes);
         let new_files = self.match_files(&survey, &mut changes);
 
         let known: Vec<_> = self
@@ -77,13 +88,19 @@ impl Trainer {
             .filter(|it| it.1.origin.is_some())
             .map(|it| (it.0, it.1.clone()))
             .collect();
-        let states: Vec<_> = known.par_iter().map(|(_, info)| info.staleness()).collect();
+        let states: Vec<_> = known.par_iter().map(|(_, info)| survey.staleness(info)).collect();
         let mut pending = Vec::new();
         for ((number, info), state) in known.into_iter().zip(states) {
             let Some(Origin { path, listing, .. }) = &info.origin else { continue };
             let is_gone = match listing {
                 Some(listing) => {
-                    survey.readable.contains(&listing.set) && !survey.held.contains(path)
+                    // A link may have led out of the folder, to a drive that is not there now.
+                    let set = self.sets.followed.get(listing.set).map(|set| &set.path);
+                    let is_in_reach = set.is_some_and(|it| it.is_file() || path.starts_with(it))
+                        || is_folder_there(path);
+                    survey.readable.contains(&listing.set)
+                        && !survey.held.contains(path)
+                        && is_in_reach
                 }
                 None => state == Some(Staleness::Missing) && is_folder_there(path),
             };
@@ -135,8 +152,12 @@ impl Trainer {
 
     fn survey(&self, options: &ReadOptions, on_failure: OnFailure) -> Result<Survey, Error> {
         let mut survey = Survey::default();
-        for (number, followed) in
-            self.sets.followed.iter().enumerate().filter(|it| it.1.path.exists())
+        for (number, followed) in self
+            .sets
+            .followed
+            .iter()
+            .enumerate()
+            .filter(|it| it.1.path.exists() && !self.sets.removed.contains_key(&it.1.path))
         {
             let set = match ExampleSet::read_with_options(&followed.path, options) {
                 Ok(set) => set,
@@ -148,25 +169,63 @@ impl Trainer {
             survey.readable.insert(number);
             for file in set.files {
                 let path = located(&file.path).unwrap_or(file.path.clone());
-                if survey.held.insert(path.clone()) && !self.sets.removed.contains(&path) {
+                if survey.held.insert(path.clone()) && !self.sets.removed.contains_key(&path) {
                     let listing = Listing { set: number, label: file.label };
                     survey.files.push((path, name_in(followed, &file.path), listing));
                 }
             }
             survey.held.extend(set.unrecognised.iter().filter_map(|path| located(path).ok()));
         }
+        let digests = survey
+            .files
+            .par_iter()
+            .map(|(path, ..)| (path.clone(), Digest::of(path).ok().flatten()));
+        survey.digests = digests.collect();
+        let moved_away = self.sets.removed.iter().filter(|(path, _)| !path.exists());
+        let unwanted: HashSet<_> = moved_away.filter_map(|(_, digest)| *digest).collect();
+        let Survey { files, digests, .. } = &mut survey;
+        files.retain(|(path, ..)| {
+            self.roster.at(path).is_some() || digests[path].is_none_or(|it| !unwanted.contains(&it))
+        });
         Ok(survey)
+    }
+
+    /// Follows the contents that have gone to another file of their set, while their own file has got
+    /// another's. An example that is so overwritten is removed.
+    fn follow_renumbering(&mut self, survey: &Survey, changes: &mut Changes) {
+        let own_digest =
+            |path: &Path| self.roster.get(self.roster.at(path)?)?.origin.as_ref()?.digest;
+        let changed =
+            survey.files.iter().filter(|(path, ..)| survey.digests[path] != own_digest(path));
+        let mut targets: HashMap<_, _> = changed
+            .filter_map(|file| Some(((survey.digests[&file.0]?, file.2.set), file)))
+            .collect();
+        let moves = self.roster.iter().filter_map(|(number, info)| {
+            let Origin { path, digest, listing } = info.origin.as_ref()?;
+            let is_elsewhere = survey.digests.get(path).map_or(!path.exists(), |now| now != digest);
+            let key = Some(((*digest)?, listing.as_ref()?.set)).filter(|_| is_elsewhere)?;
+            Some((number, info.clone(), targets.remove(&key)?))
+        });
+        let moves: Vec<_> = moves.collect();
+        moves.iter().for_each(|(number, ..)| drop(self.roster.take(*number)));
+        for (number, mut info, (path, name, _)) in moves {
+            if let Some(overwritten) = self.roster.at(path) {
+                self.learned.remove(&overwritten);
+                changes.removed.extend(self.roster.take(overwritten).map(|it| it.name));
+            }
+            info.move_to(path.clone(), Some(name.clone()));
+            changes.moved.push(name.clone());
+            self.roster.put(number, info);
+        }
     }
 
     /// Moves and relabels the examples that the listed files are, and gives the other files.
     fn match_files(&mut self, survey: &Survey, changes: &mut Changes) -> Vec<ExampleInfo> {
-        let unknown = survey.files.par_iter().filter(|(path, ..)| self.roster.at(path).is_none());
-        let digests: HashMap<_, _> =
-            unknown.map(|(path, ..)| (path, Digest::of(path).ok().flatten())).collect();
-        let mut new_files = Vec::new();
+        let (mut new_files, moved): (_, HashSet<_>) =
+            (Vec::new(), changes.moved.iter().cloned().collect());
         for (path, name, listing) in &survey.files {
             let FollowedSet { label, kind, .. } = self.sets.followed[listing.set].clone();
-            let known = self.roster.recognise(path, digests.get(path).copied().flatten(), |_| true);
+            let known = self.roster.recognise(path, survey.digests[path], |_| true);
             let known = known.and_then(|(number, relation)| {
                 Some((number, relation, self.roster.get(number)?.clone()))
             });
@@ -188,23 +247,31 @@ impl Trainer {
                 }
                 Some((number, relation, mut info)) => {
                     let is_moved = relation == Relation::Moved;
-                    let is_relabelled = old_listing.as_ref().is_some_and(|old| {
-                        old.label != listing.label && (is_in_own_set || is_moved)
-                    });
-                    let new_label = label
-                        .or(listing.label.clone())
-                        .filter(|_| is_relabelled || info.label.is_none() && is_moved);
+                    let is_orphan =
+                        old_listing.as_ref().is_none_or(|old| !survey.readable.contains(&old.set));
+                    let is_taken_over = is_moved || is_orphan;
+                    // The subfolders of another set need not be classes, but a manifest's labels are.
+                    let is_relabelled = match is_in_own_set {
+                        true => old_listing.as_ref().is_some_and(|old| old.label != listing.label),
+                        false => {
+                            is_taken_over
+                                && (info.label.is_none()
+                                    || self.sets.followed[listing.set].path.is_file())
+                        }
+                    };
+                    let new_label = label.or(listing.label.clone()).filter(|_| is_relabelled);
                     if is_moved {
                         info.move_to(path.clone(), Some(name.clone()));
                         changes.moved.push(name.clone());
-                    } else if new_label.is_some() && new_label != info.label {
+                    } else if new_label.is_some()
+                        && new_label != info.label
+                        && !moved.contains(name)
+                    {
                         changes.changed.push(info.name.clone());
                     }
                     info.label = new_label.or(info.label);
-                    if let Some(origin) = info
-                        .origin
-                        .as_mut()
-                        .filter(|_| is_moved || is_in_own_set || old_listing.is_none())
+                    if let Some(origin) =
+                        info.origin.as_mut().filter(|_| is_in_own_set || is_taken_over)
                     {
                         origin.listing = Some(listing.clone());
                     }

@@ -134,3 +134,16 @@ fn with_a_class_for_each_example_its_own_are_known_and_a_stranger_gets_a_modest_
     );
     assert!(library.classify(&Family::Spring.member(0).into()).unwrap().score < 0.9);
 }
+
+#[test]
+fn a_close_up_of_a_faceted_part_is_no_scene() {
+    let (camera, view) =
+        (Camera::centred([320, 240], 300.0).unwrap(), shapevote_geometry::View::LeftDiagonal);
+    let image = Family::Bolt.member(0).render_filling(&camera, &view.camera_from_world()).unwrap();
+    for shape in [Shape::from(triangulated(&image)), image.to_cloud().unwrap().into()] {
+        assert_eq!(
+            LIBRARY.classify(&shape).unwrap(),
+            LIBRARY.classify_as(&shape, ShapeKind::Scan).unwrap()
+        );
+    }
+}

@@ -189,3 +189,43 @@ fn sync_upgrades_the_examples_of_version_1_whose_files_are_beside_it() {
     assert_eq!((counts(&changes), changes.upgraded), ([0; 4], vec!["parts/bolt/0.ply".to_owned()]));
     assert_eq!([0, 1].map(|at| library.shape_of(at).unwrap().is_some()), [true, false]);
 }
+
+#[test]
+fn labels_and_removals_follow_their_content_through_renumbering_and_moves() {
+    let (_folder, work) = project();
+    let nut = |name: &str| work.join("parts/nut").join(name);
+    let edit = |library: &Library| {
+        let mut trainer = library.edit()?;
+        trainer.remove(work.join("parts/bolt/0.ply"))?;
+        trainer.add([Example::from_file(nut("0.ply")).with_label("special")])?;
+        trainer.fit()
+    };
+    Library::update(work.join("parts.shapes"), edit).unwrap();
+    fs::rename(nut("1.ply"), nut("2.ply")).unwrap();
+    fs::rename(nut("0.ply"), nut("1.ply")).unwrap();
+    fs::rename(work.join("parts/bolt"), work.join("parts/screw")).unwrap();
+    let (library, changes) = sync(&work);
+    assert_eq!(
+        (counts(&changes), labels(&library)),
+        ([0, 0, 3, 0], vec!["screw", "special", "nut"])
+    );
+
+    fs::create_dir(work.join("archive")).unwrap();
+    fs::rename(work.join("parts"), work.join("archive/parts")).unwrap();
+    let mut trainer = library.edit().unwrap();
+    trainer.follow(work.join("archive")).unwrap();
+    assert_eq!(counts(&trainer.sync().unwrap()), [0, 0, 3, 0]);
+    assert_eq!(labels(&trainer.fit().unwrap()), labels(&library));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_a_drive_that_is_not_there_costs_no_example() {
+    let (_folder, work) = project();
+    write(work.join("drive/gear/0.ply"), Family::Gear, 0);
+    std::os::unix::fs::symlink(work.join("drive/gear"), work.join("parts/gear")).unwrap();
+    assert_eq!(counts(&sync(&work).1), [1, 0, 0, 0]);
+    fs::rename(work.join("drive"), work.join("off")).unwrap();
+    let changes = sync(&work).1;
+    assert_eq!((counts(&changes), changes.missing.len()), ([0; 4], 1));
+}
