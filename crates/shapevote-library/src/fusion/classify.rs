@@ -23,8 +23,9 @@ impl Fusion {
             };
             answers.push(self.judge(&description, ShapeKind::Whole, catalogue)?);
         }
-        // What is typical of the library as a whole need not be tried as a scan that was moved.
-        if answers.iter().all(|whole| whole.novelty > 0.0) {
+        // What is typical of the library's whole shapes need not be tried as a scan that was moved.
+        let is_typical = answers.iter().any(|whole| whole.novelty <= 0.0);
+        if !(is_typical && catalogue.every_class_has_a_whole_shape) {
             for scan in subject.as_possible_scans() {
                 answers.push(self.judge(&scan, ShapeKind::Scan, catalogue)?);
             }
